@@ -1,0 +1,29 @@
+package dev.gatewaylb.ring.pin;
+
+import dev.gatewaylb.ring.Internal;
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/** A store as its group sees it: with limits to change, figures to read and an end. */
+@Internal
+public interface ManagedPinStore extends PinStore, AutoCloseable {
+
+    /** Applies new limits to the pins already held and to later ones. */
+    void limit(Duration ttl, long maxPins);
+
+    /** Frees expired pins, so that an idle store shrinks too. Called about once a second, off the request path. */
+    void maintain();
+
+    /** About how many pins this process holds. */
+    long size();
+
+    /** Visits the live pins that this process holds. It takes time in their number: keep it off event loops. */
+    void forEach(Consumer<Pin> visitor);
+
+    /** How many pins were refused or evicted at the ceiling. */
+    long dropped();
+
+    /** Frees what this process holds. Pins on a server stay. */
+    @Override
+    void close();
+}

@@ -1,0 +1,45 @@
+package dev.gatewaylb.ring.pin;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One group's pins. Implementations are thread-safe and never block.
+ *
+ * <p>A future completes normally, and within the caller's {@code patience}. A store that cannot reach its server by
+ * then answers from the pins that it has seen, and later overwrites nothing newer on the strength of that answer.
+ */
+public interface PinStore {
+
+    /** The pin, if this process can vouch for it without a round trip. Renews nothing. */
+    @Nullable
+    Pin cached(Digest key);
+
+    /** The pin, wherever it is kept. Renews nothing. */
+    CompletableFuture<Optional<Pin>> find(Digest key, Duration patience);
+
+    /** Records a use of a pin that this store returned. Cheap enough to call on every request. */
+    void renew(Digest key, Pin pin);
+
+    /** Pins the key unless it has a pin, atomically. */
+    CompletableFuture<Result> claim(Digest key, String instance, Duration patience);
+
+    /** Pins the key to {@code to} unless it has a pin to an instance other than {@code from}, atomically. */
+    CompletableFuture<Result> move(Digest key, String from, String to, Duration patience);
+
+    /** Pins the key, whatever pin it has. */
+    CompletableFuture<Pin> put(Digest key, String instance, Duration patience);
+
+    /** Forgets the key's pin. */
+    CompletableFuture<Void> remove(Digest key, Duration patience);
+
+    /**
+     * What a conditional write left.
+     *
+     * @param pin the key's pin now
+     * @param written whether this call made it, rather than found it
+     */
+    record Result(Pin pin, boolean written) {}
+}

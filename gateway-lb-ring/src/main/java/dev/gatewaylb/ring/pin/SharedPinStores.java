@@ -1,0 +1,15 @@
+package dev.gatewaylb.ring.pin;
+
+import dev.gatewaylb.ring.Internal;
+import java.time.Duration;
+
+/** Opens the stores that all gateways share. Nothing connects before the first is opened. */
+@Internal
+public interface SharedPinStores {
+
+    /** Opens a group's store, without blocking and also while the server is down. */
+    ManagedPinStore open(String service, String group, Duration ttl, long maxPins);
+
+    /** The longest that one request may wait for its store, over all its calls. */
+    Duration patience();
+}

@@ -1,0 +1,43 @@
+package dev.gatewaylb.testing;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assertions;
+import org.junit.jupiter.api.Assumptions;
+
+/** Outside programs that tests run. */
+public final class Programs {
+
+    private Programs() {}
+
+    /** Finds a program on the PATH. Without it the test is skipped, or fails under {@code CI=true}. */
+    public static Path require(String program, String howToInstall) {
+        String path = System.getenv().getOrDefault("PATH", "") + File.pathSeparator + "/usr/sbin";
+        Optional<Path> found = Stream.of(path.split(File.pathSeparator, -1))
+                .map(directory -> Path.of(directory, program))
+                .filter(Files::isExecutable)
+                .findFirst();
+        return found.orElseGet(() -> missing(program + " is missing. Install it: " + howToInstall));
+    }
+
+    /** Skips the test, or fails it under {@code CI=true}. */
+    public static <T> T missing(String message) {
+        return "true".equals(System.getenv("CI")) ? Assertions.fail(message) : Assumptions.abort(message);
+    }
+
+    /** A loopback port that nothing listens on. */
+    public static int freePort() {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Real gateways, backends and servers on loopback, for tests. */
+@NullMarked
+package dev.gatewaylb.testing;
+
+import org.jspecify.annotations.NullMarked;
