@@ -28,6 +28,7 @@ public final class Programs {
     }
 
     /** Skips the test, or fails it under {@code CI=true}. */
+    @SuppressWarnings("TypeParameterUnusedInFormals") // It never returns.
     public static <T> T missing(String message) {
         return "true".equals(System.getenv("CI")) ? Assertions.fail(message) : Assumptions.abort(message);
     }
