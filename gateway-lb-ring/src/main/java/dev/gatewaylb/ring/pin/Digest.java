@@ -10,7 +10,7 @@ import com.dynatrace.hash4j.hashing.Hashing;
  * @param high the upper 64 bits
  * @param low the lower 64 bits
  */
-public record Digest(long high, long low) {
+public record Digest(long high, long low) implements Comparable<Digest> {
 
     private static final Hasher128 HASHER = Hashing.xxh3_128();
 
@@ -18,5 +18,11 @@ public record Digest(long high, long low) {
     public static Digest of(String key) {
         HashValue128 hash = HASHER.hashCharsTo128Bits(key);
         return new Digest(hash.getMostSignificantBits(), hash.getLeastSignificantBits());
+    }
+
+    /** An order, which keeps hash maps fast when a client picks keys whose hash codes collide. */
+    @Override
+    public int compareTo(Digest other) {
+        return high != other.high ? Long.compare(high, other.high) : Long.compare(low, other.low);
     }
 }

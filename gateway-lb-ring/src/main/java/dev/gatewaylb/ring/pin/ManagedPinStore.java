@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.pin;
 
 import dev.gatewaylb.ring.Internal;
 import java.time.Duration;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 
 /** A store as its group sees it: with limits to change, figures to read and an end. */
@@ -22,6 +23,19 @@ public interface ManagedPinStore extends PinStore, AutoCloseable {
 
     /** How many pins were refused or evicted at the ceiling. */
     long dropped();
+
+    /**
+     * About how many entries the server holds for this group, over all gateways; empty for a local store, and until
+     * first counted. It answers at once with the last count, and asks for a new one if that is some seconds old.
+     */
+    default OptionalLong sharedSize() {
+        return OptionalLong.empty();
+    }
+
+    /** How many pins this gateway's writes evicted from the server at its ceiling. */
+    default long sharedDropped() {
+        return 0;
+    }
 
     /** Frees what this process holds. Pins on a server stay. */
     @Override

@@ -20,7 +20,10 @@ public interface PinStore {
     /** The pin, wherever it is kept. Renews nothing. */
     CompletableFuture<Optional<Pin>> find(Digest key, Duration patience);
 
-    /** Records a use of a pin that this store returned. Cheap enough to call on every request. */
+    /**
+     * Records a use of a pin that this store returned. Cheap enough to call on every request. Do not call it for the
+     * request that made the pin: a second use is what tells a session from a one-off key.
+     */
     void renew(Digest key, Pin pin);
 
     /** Pins the key unless it has a pin, atomically. */

@@ -12,4 +12,15 @@ public interface SharedPinStores {
 
     /** The longest that one request may wait for its store, over all its calls. */
     Duration patience();
+
+    /** Whether any store is open, and so whether this gateway talks to the server at all. */
+    boolean inUse();
+
+    /** Whether the server is in use and answering. */
+    boolean available();
+
+    /** Adds an observer of all later calls to the server. */
+    void observe(StoreObserver observer);
+
+    DrainBoard drains();
 }
