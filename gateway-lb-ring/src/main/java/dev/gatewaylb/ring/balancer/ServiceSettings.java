@@ -1,0 +1,31 @@
+package dev.gatewaylb.ring.balancer;
+
+import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.hash.Placement;
+import dev.gatewaylb.ring.hash.Placements;
+import java.time.Duration;
+import java.util.Map;
+
+/** The properties that apply to one service. A zero {@code warmUp} or {@code linger} is off. */
+@Internal
+public record ServiceSettings(
+        boolean nginx,
+        int virtualNodes,
+        Duration refreshInterval,
+        Duration emptyGrace,
+        Duration warmUp,
+        Duration linger,
+        Ejection ejection) {
+
+    public static final ServiceSettings DEFAULT = new ServiceSettings(
+            false, 1024, Duration.ofSeconds(5), Duration.ofSeconds(10), Duration.ZERO, Duration.ZERO, Ejection.DEFAULT);
+
+    /** @throws IllegalArgumentException if the placement would have too many points */
+    public Placement place(Map<String, Double> weights) {
+        return nginx ? Placements.nginx(weights) : Placements.ring(weights, virtualNodes);
+    }
+
+    boolean placesLike(ServiceSettings other) {
+        return nginx == other.nginx && virtualNodes == other.virtualNodes;
+    }
+}

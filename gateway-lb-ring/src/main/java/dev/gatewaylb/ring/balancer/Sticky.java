@@ -1,0 +1,22 @@
+package dev.gatewaylb.ring.balancer;
+
+import dev.gatewaylb.ring.Internal;
+
+/** Where a group's pins live. */
+@Internal
+public enum Sticky {
+    NONE,
+    MEMORY,
+    COOKIE,
+    REDIS;
+
+    /** Whether the gateway looks pins up by key, as opposed to having none or being handed them. */
+    public boolean stored() {
+        return this == MEMORY || this == REDIS;
+    }
+
+    /** Whether a pin may come from another gateway. */
+    public boolean shared() {
+        return this == COOKIE || this == REDIS;
+    }
+}
