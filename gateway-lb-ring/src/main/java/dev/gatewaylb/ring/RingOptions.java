@@ -1,0 +1,103 @@
+package dev.gatewaylb.ring;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * The arguments of {@code Ring}, for routes written in Java. Immutable: each method returns a changed copy. What is not
+ * set comes from {@code gateway.ring.defaults}, and values are checked with the route, as they are in YAML.
+ */
+public final class RingOptions {
+
+    /** Where pins live. */
+    public enum Mode {
+        /** Nowhere: the ring alone decides. */
+        NONE,
+        /** In this gateway process. */
+        MEMORY,
+        /** In a sealed cookie. */
+        COOKIE,
+        /** In Redis. */
+        REDIS
+    }
+
+    private final Map<String, String> arguments;
+
+    private RingOptions(Map<String, String> arguments) {
+        this.arguments = Map.copyOf(arguments);
+    }
+
+    /** Options that set nothing. */
+    public static RingOptions defaults() {
+        return new RingOptions(Map.of());
+    }
+
+    /** Options with these key sources, such as {@code header:X-User-Id}; the first that has a value is used. */
+    public static RingOptions key(String... sources) {
+        return defaults().with("key", String.join(",", sources));
+    }
+
+    /** Sets where pins live. */
+    public RingOptions sticky(Mode mode) {
+        return with("sticky", mode.name());
+    }
+
+    /** Sets the idle time after which a pin is forgotten. */
+    public RingOptions ttl(Duration ttl) {
+        return with("ttl", ttl.toString());
+    }
+
+    /** Sets the ceiling of the group's local pins. */
+    public RingOptions maxPins(long maxPins) {
+        return with("max-pins", Long.toString(maxPins));
+    }
+
+    /** Shares pins with the service's other routes of this group. */
+    public RingOptions group(String group) {
+        return with("group", group);
+    }
+
+    /** Pins the session id that the backend issues in this cookie. */
+    public RingOptions learnCookie(String name) {
+        return with("learn", "cookie:" + name);
+    }
+
+    /** Pins the session id that the backend issues in this header. */
+    public RingOptions learnHeader(String name) {
+        return with("learn", "header:" + name);
+    }
+
+    /** Bounds an instance's load to this multiple of the mean, which must be above 1. */
+    public RingOptions loadFactor(double factor) {
+        return with("load-factor", Double.toString(factor));
+    }
+
+    /** Sets whether a request without a key gets a 400, rather than any instance. */
+    public RingOptions rejectMissingKey(boolean reject) {
+        return with("on-missing-key", reject ? "reject" : "spread");
+    }
+
+    /** Sets whether a request whose instance is unavailable gets a 503, rather than the next instance. */
+    public RingOptions rejectUnavailable(boolean reject) {
+        return with("on-unavailable", reject ? "reject" : "failover");
+    }
+
+    /** The options as the arguments of a YAML route. */
+    @Internal
+    public Map<String, String> arguments() {
+        return arguments;
+    }
+
+    private RingOptions with(String name, String value) {
+        Map<String, String> changed = new HashMap<>(arguments);
+        changed.put(name, value);
+        return new RingOptions(changed);
+    }
+
+    @Override
+    public String toString() {
+        return new TreeMap<>(arguments).toString();
+    }
+}

@@ -1,0 +1,46 @@
+package dev.gatewaylb.ring.routing;
+
+import dev.gatewaylb.ring.Internal;
+import java.nio.charset.StandardCharsets;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.server.ResponseStatusException;
+
+/** A request that the ring will not send anywhere. The message is for the client, and never holds a key. */
+@Internal
+public final class Refusal extends ResponseStatusException {
+
+    private static final long serialVersionUID = 1;
+
+    /** Seconds. The instance's return cannot be foreseen, so clients are asked back soon. */
+    private static final String RETRY_AFTER = "1";
+
+    private Refusal(HttpStatus status, String reason) {
+        super(status, reason);
+    }
+
+    static Refusal badRequest(String reason) {
+        return new Refusal(HttpStatus.BAD_REQUEST, reason);
+    }
+
+    static Refusal unavailable(String reason) {
+        return new Refusal(HttpStatus.SERVICE_UNAVAILABLE, reason);
+    }
+
+    /** Sets the headers of the response, and returns its body. */
+    public byte[] render(HttpHeaders response) {
+        byte[] body = (getReason() + "\n").getBytes(StandardCharsets.UTF_8);
+        response.set(HttpHeaders.CONTENT_TYPE, "text/plain;charset=UTF-8");
+        response.set(HttpHeaders.CONTENT_LENGTH, Integer.toString(body.length));
+        response.set("X-Content-Type-Options", "nosniff");
+        if (getStatusCode().is5xxServerError()) {
+            response.set(HttpHeaders.RETRY_AFTER, RETRY_AFTER);
+        }
+        return body;
+    }
+
+    @Override
+    public synchronized Throwable fillInStackTrace() {
+        return this;
+    }
+}

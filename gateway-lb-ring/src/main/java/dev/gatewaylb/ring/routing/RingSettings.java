@@ -1,0 +1,22 @@
+package dev.gatewaylb.ring.routing;
+
+import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.balancer.ServiceSettings;
+import java.util.Locale;
+import java.util.Map;
+
+/** The checked {@code gateway.ring} properties. */
+@Internal
+public record RingSettings(
+        boolean enabled,
+        int shards,
+        RingArguments defaults,
+        CookieSettings cookie,
+        ServiceSettings everyService,
+        Map<String, ServiceSettings> services) {
+
+    /** Service ids match in any case, as host names do. */
+    public ServiceSettings service(String id) {
+        return services.getOrDefault(id.toLowerCase(Locale.ROOT), everyService);
+    }
+}
