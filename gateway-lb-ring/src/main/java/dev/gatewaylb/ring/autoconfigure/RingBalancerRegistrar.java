@@ -1,0 +1,62 @@
+package dev.gatewaylb.ring.autoconfigure;
+
+import dev.gatewaylb.ring.routing.RingLoadBalancer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.cloud.loadbalancer.core.ReactorLoadBalancer;
+import org.springframework.cloud.loadbalancer.core.ReactorServiceInstanceLoadBalancer;
+import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
+import org.springframework.core.env.Environment;
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * Puts the ring's balancer in front of the one that each service's context has. It is added as the primary bean after
+ * all conditions have been evaluated, so the other is still made, and keeps its type and whatever else it implements.
+ */
+final class RingBalancerRegistrar implements BeanFactoryPostProcessor {
+
+    private static final String NAME = "ringLoadBalancer";
+
+    @Override
+    public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
+        String service = LoadBalancerClientFactory.getName(beans.getBean(Environment.class));
+        List<String> preferred = new ArrayList<>();
+        for (String name : beans.getBeanNamesForType(ReactorLoadBalancer.class, true, false)) {
+            if (beans.containsBeanDefinition(name)
+                    && beans.getBeanDefinition(name).isPrimary()) {
+                beans.getBeanDefinition(name).setPrimary(false);
+                preferred.add(name);
+            }
+        }
+        BeanDefinition ring = new RootBeanDefinition(
+                RingLoadBalancer.class,
+                () -> new RingLoadBalancer(service, SingletonSupplier.of(() -> other(beans, preferred, service))));
+        ring.setPrimary(true);
+        ((BeanDefinitionRegistry) beans).registerBeanDefinition(NAME, ring);
+    }
+
+    /** The balancer that Spring would have used. Its type is only certain once the context has made it. */
+    private static ReactorServiceInstanceLoadBalancer other(
+            ConfigurableListableBeanFactory beans, List<String> preferred, String service) {
+        Class<ReactorServiceInstanceLoadBalancer> type = ReactorServiceInstanceLoadBalancer.class;
+        List<String> local = Stream.of(beans.getBeanNamesForType(type))
+                .filter(name -> !name.equals(NAME))
+                .toList();
+        List<String> names = preferred.isEmpty() ? local : preferred;
+        BeanFactory parent = beans.getParentBeanFactory();
+        if (names.isEmpty() && parent != null) {
+            return parent.getBean(type);
+        }
+        if (names.size() != 1) {
+            throw new IllegalStateException("The service " + service + " needs one load balancer, but has " + names);
+        }
+        return beans.getBean(names.get(0), type);
+    }
+}

@@ -1,0 +1,48 @@
+package dev.gatewaylb.ring.autoconfigure;
+
+import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.gateway.RingGatewayFilterFactory;
+import dev.gatewaylb.ring.gateway.RingRouteLocator;
+import dev.gatewaylb.ring.routing.RouteTable;
+import java.util.List;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.cloud.gateway.config.GatewayProperties;
+import org.springframework.cloud.gateway.route.CachingRouteLocator;
+import org.springframework.cloud.gateway.route.CompositeRouteLocator;
+import org.springframework.cloud.gateway.route.RouteLocator;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Primary;
+import reactor.core.publisher.Flux;
+
+/** {@code Ring} in the reactive gateway. */
+@Internal
+@AutoConfiguration(
+        after = RingAutoConfiguration.class,
+        beforeName = "org.springframework.cloud.gateway.config.GatewayAutoConfiguration")
+@ConditionalOnClass(name = "org.springframework.cloud.gateway.route.CachingRouteLocator")
+@ConditionalOnBean(RouteTable.class)
+@ConditionalOnProperty(name = "spring.cloud.gateway.server.webflux.enabled", matchIfMissing = true)
+public final class RingGatewayAutoConfiguration {
+
+    RingGatewayAutoConfiguration() {}
+
+    @Bean
+    RingGatewayFilterFactory ringGatewayFilterFactory() {
+        return new RingGatewayFilterFactory();
+    }
+
+    /** The gateway's own bean of this name, with the ring's locator between its two layers. */
+    @Bean
+    @Primary
+    @ConditionalOnMissingBean(name = "cachedCompositeRouteLocator")
+    RouteLocator cachedCompositeRouteLocator(
+            List<RouteLocator> locators, RouteTable table, GatewayProperties gateway, BeanFactory beans) {
+        return new CachingRouteLocator(
+                new RingRouteLocator(new CompositeRouteLocator(Flux.fromIterable(locators)), table, gateway, beans));
+    }
+}

@@ -1,0 +1,203 @@
+package dev.gatewaylb.ring.gateway;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.Printable;
+import dev.gatewaylb.ring.balancer.RouteSpec;
+import dev.gatewaylb.ring.pin.ManagedPinStore;
+import dev.gatewaylb.ring.routing.BoundRoute;
+import dev.gatewaylb.ring.routing.KeySource;
+import dev.gatewaylb.ring.routing.RoutePlan;
+import dev.gatewaylb.ring.routing.RouteTable;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.cloud.gateway.config.GatewayProperties;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.route.Route;
+import org.springframework.cloud.gateway.route.RouteLocator;
+import org.springframework.core.Ordered;
+import reactor.core.publisher.Flux;
+
+/**
+ * Checks and installs the {@code Ring} of each route that the gateway loads. It sits just below the gateway's route
+ * cache, so an error here stops start-up, and at a refresh keeps the old routes. Other routes pass untouched.
+ */
+@Internal
+public final class RingRouteLocator implements RouteLocator {
+
+    private static final Log LOG = LogFactory.getLog(RingRouteLocator.class);
+
+    private record Planned(Route route, RoutePlan plan, GatewayFilter declared) {}
+
+    private final RouteLocator routes;
+    private final RouteTable table;
+    private final GatewayProperties gateway;
+    private final KeyBeans beans;
+    private final ConnectProbe probe;
+    private List<Planned> installed = List.of();
+
+    public RingRouteLocator(RouteLocator routes, RouteTable table, GatewayProperties gateway, BeanFactory beans) {
+        this.routes = routes;
+        this.table = table;
+        this.gateway = gateway;
+        this.beans = new KeyBeans(beans);
+        this.probe = new ConnectProbe(beans);
+    }
+
+    @Override
+    public Flux<Route> getRoutes() {
+        return routes.getRoutes().collectList().flatMapIterable(loaded -> install(loaded, route -> true));
+    }
+
+    @Override
+    public Flux<Route> getRoutesByMetadata(Map<String, Object> metadata) {
+        return routes.getRoutesByMetadata(metadata)
+                .collectList()
+                .flatMapIterable(
+                        loaded -> install(loaded, route -> RouteLocator.matchMetadata(route.getMetadata(), metadata)));
+    }
+
+    private synchronized List<Route> install(List<Route> loaded, Predicate<Route> replaced) {
+        Set<String> ids = loaded.stream().map(Route::getId).collect(Collectors.toSet());
+        Map<String, Planned> next = new LinkedHashMap<>();
+        Map<String, String> earlierNames = new HashMap<>();
+        for (Planned old : installed) {
+            RouteSpec spec = old.plan().spec();
+            earlierNames.put(spec.id(), spec.name());
+            if (!ids.contains(spec.id()) && (!replaced.test(old.route()) || awaitsRegistry(spec))) {
+                next.put(spec.name(), old);
+            }
+        }
+        List<Function<Map<String, BoundRoute>, Route>> results = new ArrayList<>();
+        for (Route route : loaded) {
+            try {
+                Planned planned = plan(route, name(route, earlierNames, next.keySet()));
+                if (planned == null) {
+                    results.add(bound -> withoutRing(route));
+                } else {
+                    String name = planned.plan().spec().name();
+                    next.put(name, planned);
+                    results.add(bound -> withRing(planned, requireNonNull(bound.get(name))));
+                }
+            } catch (IllegalArgumentException e) {
+                if (gateway.isFailOnRouteDefinitionError()) {
+                    throw e;
+                }
+                LOG.warn(e.getMessage() + ". The route is left out.");
+            }
+        }
+        Map<String, BoundRoute> bound = table.install(
+                "gateway", next.values().stream().map(Planned::plan).toList());
+        installed = List.copyOf(next.values());
+        return results.stream().map(result -> result.apply(bound)).toList();
+    }
+
+    /** Pins must outlast a registry outage, also where that takes the route away. */
+    private boolean awaitsRegistry(RouteSpec spec) {
+        BoundRoute route = table.routes().get(spec.name());
+        ManagedPinStore pins = route == null ? null : route.route().group().store();
+        return RouteFacts.comesFromRegistry(spec.id()) && pins != null && pins.size() > 0;
+    }
+
+    /** The gateway allows two routes one id. The second is numbered, so that each has its own settings and counts. */
+    private static String name(Route route, Map<String, String> earlierNames, Set<String> taken) {
+        String name = route.getId();
+        if (RouteFacts.hasMadeUpId(route)) {
+            String earlier = earlierNames.get(name);
+            name = earlier != null ? earlier : RouteFacts.nameFromPredicates(route);
+        }
+        String free = name;
+        for (int n = 2; taken.contains(free); n++) {
+            free = name + '-' + n;
+        }
+        return free;
+    }
+
+    /** Null for a route that is not to use the ring. */
+    private @Nullable Planned plan(Route route, String name) {
+        List<GatewayFilter> rings = route.getFilters().stream()
+                .filter(filter -> DeclaredRing.in(filter) != null)
+                .sorted(Comparator.comparingLong(filter -> requireNonNull(DeclaredRing.in(filter)).number))
+                .toList();
+        if (rings.isEmpty() || !table.settings().enabled()) {
+            return null;
+        }
+        GatewayFilter last = rings.get(rings.size() - 1);
+        DeclaredRing ring = requireNonNull(DeclaredRing.in(last));
+        long defaults = ring.inJava
+                ? 0
+                : gateway.getDefaultFilters().stream()
+                        .filter(filter -> "Ring".equals(filter.getName()))
+                        .count();
+        if (defaults > 1 || rings.size() > defaults + 1) {
+            throw RouteTable.wrong(
+                    name,
+                    "it is given twice; give it once, with all key sources, as in Ring=header:X-User-Id,cookie:uid");
+        }
+        String service = RouteFacts.service(route);
+        if (service == null && rings.size() == defaults) {
+            // A default is for the routes that it can apply to.
+            return null;
+        } else if (service == null) {
+            throw RouteTable.wrong(
+                    name,
+                    "its uri is '" + Printable.of(route.getUri()) + "', but must name a service, as in lb://cart");
+        }
+        return new Planned(
+                route, table.plan(route.getId(), name, service, ring.arguments, source -> check(route, source)), last);
+    }
+
+    private KeySource check(Route route, KeySource source) {
+        if (source.kind() == KeySource.Kind.BEAN) {
+            beans.check(source.name());
+        }
+        return source.kind() == KeySource.Kind.PATH && !source.name().isEmpty()
+                ? new KeySource(source.kind(), RouteFacts.pathVariable(route, source.name()))
+                : source;
+    }
+
+    private Route withRing(Planned planned, BoundRoute bound) {
+        RingFilters ring = new RingFilters(bound, planned.route(), beans, probe);
+        List<GatewayFilter> filters = new ArrayList<>(List.of(ring.outermost()));
+        for (GatewayFilter filter : planned.route().getFilters()) {
+            if (filter.equals(planned.declared())) {
+                filters.add(ring.keyReader(filter instanceof Ordered ordered ? ordered.getOrder() : 0));
+            } else if (DeclaredRing.in(filter) == null) {
+                filters.add(filter);
+            }
+        }
+        filters.add(ring.failover());
+        return copy(planned.route(), filters);
+    }
+
+    private static Route withoutRing(Route route) {
+        List<GatewayFilter> others = route.getFilters().stream()
+                .filter(filter -> DeclaredRing.in(filter) == null)
+                .toList();
+        return others.size() == route.getFilters().size() ? route : copy(route, others);
+    }
+
+    private static Route copy(Route route, List<GatewayFilter> filters) {
+        return Route.async()
+                .id(route.getId())
+                .uri(route.getUri())
+                .order(route.getOrder())
+                .metadata(route.getMetadata())
+                .asyncPredicate(route.getPredicate())
+                .filters(filters)
+                .build();
+    }
+}
