@@ -159,7 +159,7 @@ final class SettingsReader {
                 domain.isEmpty() ? null : domain,
                 maxAge,
                 !Boolean.FALSE.equals(given.httpOnly()),
-                secure.equals("auto") && !needsSecure ? null : !secure.equals("false"),
+                (secure.equals("auto") && !needsSecure) ? null : !secure.equals("false"),
                 sameSite.equals("off") ? null : sameSite,
                 partitioned);
     }

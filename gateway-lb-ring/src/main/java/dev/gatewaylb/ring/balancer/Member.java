@@ -109,10 +109,10 @@ public final class Member {
 
     Decision because(Reason reason) {
         // Racing threads make equal immutable values.
-        Decision decision = decisions[reason.ordinal()];
+        Decision decision = decisions[reason.index()];
         if (decision == null) {
             decision = new Decision(this, reason);
-            decisions[reason.ordinal()] = decision;
+            decisions[reason.index()] = decision;
         }
         return decision;
     }

@@ -40,6 +40,11 @@ public enum Reason {
         return label;
     }
 
+    @SuppressWarnings("EnumOrdinal") // For arrays that live no longer than the process.
+    int index() {
+        return ordinal();
+    }
+
     /** Whether a pinned session that is routed for this reason has lost its instance. */
     public boolean moves() {
         return this == GONE || this == EJECTED || this == REFUSED;

@@ -66,20 +66,20 @@ public final class RingRoute {
 
     /** How many attempts were routed for this reason. */
     public long decisions(Reason reason) {
-        return decisions[reason.ordinal()].sum();
+        return decisions[reason.index()].sum();
     }
 
     /** How many sessions were moved for this reason. */
     public long moves(Reason reason) {
-        return moves[reason.ordinal()].sum();
+        return moves[reason.index()].sum();
     }
 
     void decided(Reason reason) {
-        decisions[reason.ordinal()].increment();
+        decisions[reason.index()].increment();
     }
 
     void moved(Reason reason) {
-        moves[reason.ordinal()].increment();
+        moves[reason.index()].increment();
     }
 
     long turn(boolean take) {

@@ -20,7 +20,7 @@ public record ServiceSettings(
     public static final ServiceSettings DEFAULT = new ServiceSettings(
             false, 1024, Duration.ofSeconds(5), Duration.ofSeconds(10), Duration.ZERO, Duration.ZERO, Ejection.DEFAULT);
 
-    /** @throws IllegalArgumentException if the placement would have too many points */
+    /** Builds a placement, or throws {@link IllegalArgumentException} if it would have too many points. */
     public Placement place(Map<String, Double> weights) {
         return nginx ? Placements.nginx(weights) : Placements.ring(weights, virtualNodes);
     }

@@ -43,6 +43,6 @@ final class RegistryReader {
 
     /** The lists that the application's own supplier pushes between reads. */
     Flux<List<ServiceInstance>> pushed() {
-        return reactive != null || blocking != null ? Flux.empty() : Flux.defer(source::get);
+        return reactive != null || blocking != null ? Flux.empty() : Flux.defer(source);
     }
 }
