@@ -1,0 +1,76 @@
+package dev.gatewaylb.ring.autoconfigure;
+
+import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.balancer.Rings;
+import dev.gatewaylb.ring.redis.RedisPinStores;
+import dev.gatewaylb.ring.redis.RedisSettings;
+import java.time.Duration;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.ApplicationRunner;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+/** {@code sticky: redis}, on the application's own Redis connection settings. */
+@Internal
+@AutoConfiguration(
+        after = RingAutoConfiguration.class,
+        afterName = {
+            "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
+            "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration"
+        })
+@ConditionalOnBean(Rings.class)
+@EnableConfigurationProperties(RingRedisProperties.class)
+public final class RingRedisAutoConfiguration {
+
+    private static final Duration FIRST_CONTACT = Duration.ofSeconds(10);
+
+    RingRedisAutoConfiguration() {}
+
+    @Bean
+    RedisSettings ringRedisSettings(RingRedisProperties properties) {
+        return properties.checked();
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(
+            name = {"io.lettuce.core.RedisClient", "org.springframework.data.redis.connection.RedisConnectionFactory"})
+    @ConditionalOnBean(type = "org.springframework.data.redis.connection.RedisConnectionFactory")
+    static final class WithLettuce {
+
+        @Bean
+        static UnconfiguredRedisHealth ringUnconfiguredRedisHealth(Environment environment) {
+            return new UnconfiguredRedisHealth(environment);
+        }
+
+        @Bean
+        RedisPinStores ringRedisPinStores(
+                ObjectProvider<RedisConnectionFactory> factory, RedisSettings settings, ObjectProvider<Rings> rings) {
+            return new RedisPinStores(
+                    () -> lettuce(factory),
+                    settings,
+                    () -> rings.getObject().clock(),
+                    () -> rings.getObject().shards());
+        }
+
+        /** A gateway that reported ready before its first, slow connect would route known sessions by the ring. */
+        @Bean
+        ApplicationRunner ringRedisFirstContact(RedisPinStores stores) {
+            return arguments -> stores.awaitFirstContact(FIRST_CONTACT);
+        }
+
+        private static LettuceConnectionFactory lettuce(ObjectProvider<RedisConnectionFactory> factory) {
+            if (factory.getIfUnique() instanceof LettuceConnectionFactory lettuce) {
+                return lettuce;
+            }
+            throw new IllegalStateException("sticky: redis needs the application's only or @Primary"
+                    + " RedisConnectionFactory to be Lettuce's, as it is with spring.data.redis.client-type=lettuce");
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.gatewaylb.ring.redis;
+
+import java.time.Duration;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The threads that talk to Redis. None exists until a route uses it. */
+final class Threads {
+
+    private static final Logger log = LoggerFactory.getLogger(Threads.class);
+
+    private Threads() {}
+
+    static Thread daemon(String name, Runnable task) {
+        Thread thread = new Thread(task, name);
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    static ScheduledThreadPoolExecutor scheduler(String name) {
+        ScheduledThreadPoolExecutor scheduler = new ScheduledThreadPoolExecutor(1, task -> daemon(name, task));
+        scheduler.setRemoveOnCancelPolicy(true);
+        return scheduler;
+    }
+
+    /** Repeats the task until the scheduler is shut down, also after it has thrown. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    static void repeat(ScheduledThreadPoolExecutor scheduler, Duration interval, Runnable task) {
+        scheduler.scheduleWithFixedDelay(
+                () -> {
+                    try {
+                        task.run();
+                    } catch (RuntimeException e) {
+                        log.error("A background task for Redis failed, and will run again", e);
+                    }
+                },
+                0,
+                interval.toNanos(),
+                TimeUnit.NANOSECONDS);
+    }
+}
