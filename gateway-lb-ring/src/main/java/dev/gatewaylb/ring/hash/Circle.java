@@ -3,101 +3,96 @@ package dev.gatewaylb.ring.hash;
 import java.util.Arrays;
 
 /**
- * Points in clockwise order, with an index that finds the next point without a binary search.
+ * {@link Points} in clockwise order, in an array that is its own index, so that a search costs one cache miss.
  *
- * <p>A point is one {@code long}: 38 bits of place above 24 bits of node number. So is a gap, with a distance for the
- * place. Comparing two of them therefore breaks a tie by node number, which is by name.
+ * <p>The circle is cut into two arcs for each point, and each arc has a slot. A point sits in its arc's slot or, if
+ * that is taken, in the next free one. A slot left free repeats the point after it. So the first point at or after a
+ * place is always in the place's slot or a few slots on.
  */
 final class Circle {
 
-    private static final int NODE_BITS = 24;
-    private static final int PLACE_BITS = 38;
-    private static final long LAP = 1L << (PLACE_BITS + NODE_BITS);
     private static final int LOOK_AHEAD = 3;
 
-    private final int size;
+    private final int arcs;
 
-    /** Ends with copies of the first point, one lap on, so that a search needs no test for the end. */
-    private final long[] points;
+    /** The slot of the last point. Those after it hold the first point, one lap on, so every search ends. */
+    private final int last;
 
-    /** For each of {@code size} equal arcs, the first point in or after it. */
-    private final int[] index;
+    private final long[] slots;
 
-    /** Sorts at least one point, in linear time if they are evenly spread. */
-    Circle(long[] unsorted) {
-        size = unsorted.length;
-        points = new long[size + LOOK_AHEAD];
-        index = new int[size];
-        for (long point : unsorted) {
-            index[arc(point)]++;
+    /** Lays out at least one point. */
+    Circle(long[] sorted) {
+        arcs = 2 * sorted.length;
+        int end = -1;
+        for (long point : sorted) {
+            end = slotFor(point, end);
         }
-        for (int arc = 1; arc < size; arc++) {
-            index[arc] += index[arc - 1];
+        last = end;
+        slots = new long[Math.max(arcs, last + 1) + LOOK_AHEAD];
+        Arrays.fill(slots, sorted[0] + Points.LAP);
+        int slot = -1;
+        for (long point : sorted) {
+            slot = slotFor(point, slot);
+            slots[slot] = point;
         }
-        for (long point : unsorted) {
-            points[--index[arc(point)]] = point;
-        }
-        sortWithinArcs();
-        Arrays.fill(points, size, points.length, points[0] + LAP);
-    }
-
-    /** An insertion sort, as an arc holds one point on average. */
-    private void sortWithinArcs() {
-        for (int i = 1; i < size; i++) {
-            long point = points[i];
-            int to = i;
-            for (; to > 0 && points[to - 1] > point; to--) {
-                points[to] = points[to - 1];
-            }
-            points[to] = point;
+        for (int i = last - 1; i >= 0; i--) {
+            slots[i] = Points.min(slots[i], slots[i + 1]);
         }
     }
 
-    /** The place that the top bits of a hash stand for. */
-    static long place(long hash) {
-        return hash >>> (Long.SIZE - PLACE_BITS) << NODE_BITS;
+    private int slotFor(long point, int previousSlot) {
+        return Math.max(Points.arc(point, arcs), previousSlot + 1);
     }
 
-    static long point(long hash, int node) {
-        return place(hash) | node;
+    /**
+     * The points in order, under new node numbers.
+     *
+     * @param numbers for each node its new number, in the same order, or -1 to leave it out
+     */
+    long[] renumbered(int[] numbers) {
+        long[] points = new long[arcs / 2 + 1];
+        int count = 0;
+        for (int slot = 0; slot <= last; slot++) {
+            long point = slots[slot];
+            int number = numbers[Points.node(point)];
+            points[count] = Points.withNode(point, number);
+            // Without a branch, which half the slots would take: count only a kept point, and only at its last copy.
+            count += (int) (((point - slots[slot + 1]) & ~(long) number) >>> 63);
+        }
+        return Arrays.copyOf(points, count);
     }
 
-    static int node(long gap) {
-        return (int) gap & ((1 << NODE_BITS) - 1);
-    }
-
-    static long distance(long gap) {
-        return gap >>> NODE_BITS;
-    }
-
-    int size() {
-        return size;
+    /** A walk of so many slots meets every point, wherever it starts. */
+    int lap() {
+        return last + 2;
     }
 
     /** The slot of the first point at or after the place. */
     int next(long place) {
-        int slot = index[arc(place)];
-        // Adding sign bits passes up to three points with no branch to mispredict; the loop rarely runs.
-        slot += (int) (((points[slot] - place) >>> 63)
-                + ((points[slot + 1] - place) >>> 63)
-                + ((points[slot + 2] - place) >>> 63));
-        while (points[slot] < place) {
+        int slot = Points.arc(place, arcs);
+        while (slots[slot] < place) {
             slot++;
         }
         return slot;
     }
 
-    /** The slot that follows clockwise. Slot {@code size} stands for slot 0. */
+    /** The gap to the next point, or a negative number if it is over three slots on, as it is once in 70 times. */
+    long quickGap(long place) {
+        int slot = Points.arc(place, arcs);
+        // Adding sign bits counts the points to pass, with no branch to mispredict.
+        long passed = ((slots[slot] - place) >>> 63)
+                + ((slots[slot + 1] - place) >>> 63)
+                + ((slots[slot + 2] - place) >>> 63);
+        return slots[slot + (int) passed] - place;
+    }
+
+    /** The slot that follows clockwise, which may hold the same point again. */
     int after(int slot) {
-        return slot < size ? slot + 1 : 1;
+        return slot < last ? slot + 1 : 0;
     }
 
     /** The gap from the place, clockwise, to the point in the slot. */
     long gap(long place, int slot) {
-        return (points[slot] - place) & (LAP - 1);
-    }
-
-    private int arc(long place) {
-        return (int) ((place >>> (PLACE_BITS + NODE_BITS - 32)) * size >>> 32);
+        return (slots[slot] - place) & (Points.LAP - 1);
     }
 }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  *
  * <p>A ring is immutable and safe to share between threads. Making one, also by {@code with} or {@code without}, takes
- * time linear in {@link #pointCount()}, and 12 bytes a point. A ring holds at most 16,777,216 points.
+ * time linear in {@link #pointCount()}, and 16 bytes a point. A ring holds at most 16,777,216 points.
  */
 public final class HashRing {
 
@@ -39,10 +39,10 @@ public final class HashRing {
     private final Placement placement;
     private final String[] names;
 
-    private HashRing(SortedMap<String, Double> weights, int virtualNodes) {
+    private HashRing(SortedMap<String, Double> weights, int virtualNodes, @Nullable Placement previous) {
         this.weights = Collections.unmodifiableSortedMap(weights);
         this.virtualNodes = virtualNodes;
-        this.placement = Placements.ring(weights, virtualNodes);
+        this.placement = Placements.ring(weights, virtualNodes, previous);
         this.names = placement.nodes().toArray(String[]::new);
     }
 
@@ -56,7 +56,7 @@ public final class HashRing {
     public static HashRing of(Collection<String> nodes) {
         SortedMap<String, Double> weights = new TreeMap<>();
         nodes.forEach(node -> weights.put(node, 1.0));
-        return new HashRing(weights, DEFAULT_VIRTUAL_NODES);
+        return new HashRing(weights, DEFAULT_VIRTUAL_NODES, null);
     }
 
     /**
@@ -71,7 +71,7 @@ public final class HashRing {
     public static HashRing of(Map<String, ? extends Number> weights, int virtualNodes) {
         SortedMap<String, Double> copy = new TreeMap<>();
         weights.forEach((node, weight) -> copy.put(node, weight.doubleValue()));
-        return new HashRing(copy, virtualNodes);
+        return new HashRing(copy, virtualNodes, null);
     }
 
     /**
@@ -112,7 +112,7 @@ public final class HashRing {
     }
 
     private HashRing changedTo(SortedMap<String, Double> changed) {
-        return changed.equals(weights) ? this : new HashRing(changed, virtualNodes);
+        return changed.equals(weights) ? this : new HashRing(changed, virtualNodes, placement);
     }
 
     /**

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
 import java.util.function.IntToDoubleFunction;
+import java.util.function.LongConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32;
@@ -19,25 +20,31 @@ final class NginxPlacement implements Placement {
     private static final Pattern PORT = Pattern.compile(":([0-9]*)\\z");
 
     private final List<String> nodes;
+    private final int pointCount;
     private final @Nullable Circle circle;
 
     NginxPlacement(List<String> nodes, double[] weights, int pointCount) {
-        long[] points = new long[pointCount];
-        int count = 0;
-        for (int node = 0; node < weights.length; node++) {
-            byte[] address = hostAndPort(nodes.get(node)).getBytes(UTF_8);
-            // The address, then the previous point, which is 0 at first.
-            ByteBuffer input = ByteBuffer.allocate(address.length + Integer.BYTES)
-                    .order(ByteOrder.LITTLE_ENDIAN)
-                    .put(address);
-            for (int left = (int) pointsFor(weights[node]); left > 0; left--) {
-                long crc = crc32(input.array());
-                points[count++] = Circle.point(crc << 32, node);
-                input.putInt(address.length, (int) crc);
-            }
-        }
         this.nodes = nodes;
+        this.pointCount = pointCount;
+        long[] points = Points.sorted(pointCount, sink -> {
+            for (int node = 0; node < weights.length; node++) {
+                generate(node, nodes.get(node), weights[node], sink);
+            }
+        });
         this.circle = pointCount == 0 ? null : new Circle(points);
+    }
+
+    /** Each point is the CRC-32 of the address and the previous point, which is 0 at first. */
+    private static void generate(int node, String server, double weight, LongConsumer sink) {
+        byte[] address = hostAndPort(server).getBytes(UTF_8);
+        ByteBuffer input = ByteBuffer.allocate(address.length + Integer.BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .put(address);
+        for (int left = (int) pointsFor(weight); left > 0; left--) {
+            long crc = crc32(input.array());
+            sink.accept(Points.of(crc << 32, node));
+            input.putInt(address.length, (int) crc);
+        }
     }
 
     /** nginx has whole weights only. A fraction gets the nearest number of points, and at least one. */
@@ -46,7 +53,7 @@ final class NginxPlacement implements Placement {
     }
 
     /** The host, a zero byte and the port's digits, if the server has any. */
-    private static String hostAndPort(String server) {
+    static String hostAndPort(String server) {
         if (server.regionMatches(true, 0, UNIX, 0, UNIX.length())) {
             return server.substring(UNIX.length()) + '\0';
         }
@@ -67,7 +74,7 @@ final class NginxPlacement implements Placement {
 
     @Override
     public int pointCount() {
-        return circle == null ? 0 : circle.size();
+        return pointCount;
     }
 
     @Override
@@ -85,10 +92,10 @@ final class NginxPlacement implements Placement {
         if (circle == null) {
             return -1;
         }
-        long place = Circle.place(position);
+        long place = Points.place(position);
         int slot = circle.next(place);
-        for (int walked = 1; walked <= circle.size(); walked++, slot = circle.after(slot)) {
-            int node = Circle.node(circle.gap(place, slot));
+        for (int walked = 1; walked <= circle.lap(); walked++, slot = circle.after(slot)) {
+            int node = Points.node(circle.gap(place, slot));
             if (factor.applyAsDouble(node) > 0) {
                 return node;
             }

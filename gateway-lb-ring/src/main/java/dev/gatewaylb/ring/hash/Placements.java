@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Makes placements from the nodes' names and weights. The order of the map does not matter. */
 @Internal
@@ -20,6 +21,11 @@ public final class Placements {
      *     points would exceed {@link Placement#MAX_POINTS}
      */
     public static Placement ring(Map<String, Double> weights, int virtualNodes) {
+        return ring(weights, virtualNodes, null);
+    }
+
+    /** The same answers as {@link #ring(Map, int)}, built sooner if the previous placement shares most nodes. */
+    public static Placement ring(Map<String, Double> weights, int virtualNodes, @Nullable Placement previous) {
         if (virtualNodes < 1 || virtualNodes > Placement.MAX_POINTS) {
             throw new IllegalArgumentException(String.format(
                     Locale.ROOT, "Virtual nodes must be from 1 to %,d, not %d", Placement.MAX_POINTS, virtualNodes));
@@ -29,7 +35,8 @@ public final class Placements {
                 weights.size() + " nodes with " + virtualNodes + " virtual nodes each",
                 "Use fewer virtual nodes");
         List<String> nodes = sortedNames(weights);
-        return new RingPlacement(nodes, weightsOf(nodes, weights), virtualNodes);
+        return new RingPlacement(
+                nodes, weightsOf(nodes, weights), virtualNodes, previous instanceof RingPlacement ring ? ring : null);
     }
 
     /**

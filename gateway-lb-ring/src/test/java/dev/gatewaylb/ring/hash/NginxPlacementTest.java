@@ -36,7 +36,7 @@ class NginxPlacementTest extends PlacementContract {
     @ParameterizedTest
     @ValueSource(strings = {"nginx-equal.json", "nginx-weighted.json", "nginx-down.json"})
     void matchesEveryOwnerRecordedFromNginx(String file) throws IOException {
-        JsonNode recorded = new ObjectMapper().readTree(getClass().getResource(file));
+        JsonNode recorded = new ObjectMapper().readTree(getClass().getResourceAsStream(file));
         Map<String, Double> weights = new HashMap<>();
         Set<String> down = new HashSet<>();
         for (JsonNode server : recorded.get("servers")) {
@@ -58,6 +58,19 @@ class NginxPlacementTest extends PlacementContract {
     @CsvSource({"1, 160", "3, 480", "0.5, 80", "1.004, 161", "0.0001, 1"})
     void aWeightGetsTheNearestNumberOfPointsAndAtLeastOne(double weight, int points) {
         assertThat(place(Map.of("a:1", weight)).pointCount()).isEqualTo(points);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "cart.internal:8080, cart.internal, 8080",
+        "cart-0, cart-0, ''",
+        "10.0.0.1, 10.0.0.1, ''",
+        "[::1]:80, [::1], 80",
+        "[::1], [::1], ''",
+        "UNIX:/run/a:1, /run/a:1, ''"
+    })
+    void onlyDigitsAfterTheLastColonAreAPort(String server, String host, String port) {
+        assertThat(NginxPlacement.hostAndPort(server)).isEqualTo(host + '\0' + port);
     }
 
     @Test
