@@ -4,13 +4,12 @@ import dev.gatewaylb.ring.Internal;
 import dev.gatewaylb.ring.balancer.Rings;
 import dev.gatewaylb.ring.redis.RedisPinStores;
 import dev.gatewaylb.ring.redis.RedisSettings;
-import java.time.Duration;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.boot.ApplicationRunner;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
@@ -28,8 +27,6 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 @ConditionalOnBean(Rings.class)
 @EnableConfigurationProperties(RingRedisProperties.class)
 public final class RingRedisAutoConfiguration {
-
-    private static final Duration FIRST_CONTACT = Duration.ofSeconds(10);
 
     RingRedisAutoConfiguration() {}
 
@@ -59,10 +56,9 @@ public final class RingRedisAutoConfiguration {
                     () -> rings.getObject().shards());
         }
 
-        /** A gateway that reported ready before its first, slow connect would route known sessions by the ring. */
         @Bean
-        ApplicationRunner ringRedisFirstContact(RedisPinStores stores) {
-            return arguments -> stores.awaitFirstContact(FIRST_CONTACT);
+        RedisLifecycle ringRedisLifecycle(RedisPinStores stores, ConfigurableApplicationContext context) {
+            return new RedisLifecycle(stores, context);
         }
 
         private static LettuceConnectionFactory lettuce(ObjectProvider<RedisConnectionFactory> factory) {

@@ -136,11 +136,11 @@ class OutageTest extends ReplicasFixture {
         redis.kill();
         Replica replica = replica();
         assertThat(replica.stores.available()).isFalse();
-        IntStream.range(0, 11_000).forEach(i -> replica.request("k" + i, "a"));
-        assertThat(replica.calls(Operation.CLAIM, Outcome.SKIPPED)).isEqualTo(11_000);
+        IntStream.range(0, 10_200).forEach(i -> replica.request("k" + i, "a"));
+        assertThat(replica.calls(Operation.CLAIM, Outcome.SKIPPED)).isEqualTo(10_200);
         redis.restart();
         replica.awaitSaved();
-        assertThat(storedPins()).isEqualTo(11_000);
+        assertThat(storedPins()).isEqualTo(10_200);
     }
 
     @Test

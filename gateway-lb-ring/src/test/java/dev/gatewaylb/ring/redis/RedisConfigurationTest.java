@@ -22,6 +22,8 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.web.context.WebServerInitializedEvent;
+import org.springframework.context.ApplicationListener;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 class RedisConfigurationTest {
@@ -60,6 +62,30 @@ class RedisConfigurationTest {
                 gateway.refresh(memory);
                 redis.awaitReply("connected_clients:1\r", "INFO", "clients");
             }
+        }
+    }
+
+    @Test
+    void redisIsConnectedBeforeThePortOpens() {
+        try (RedisServer redis = RedisServer.start()) {
+            AtOpeningOfPort probe = new AtOpeningOfPort();
+            TestGateway.of(TestGateway.ROUTES + route("cart", ring("sticky: '${MODE:Redis}'")))
+                    .properties(redis.properties())
+                    .properties(Gateways.PATIENT)
+                    .bean("probe", AtOpeningOfPort.class, probe)
+                    .start()
+                    .close();
+            assertThat(probe.connected).isTrue();
+        }
+    }
+
+    static final class AtOpeningOfPort implements ApplicationListener<WebServerInitializedEvent> {
+        boolean connected;
+
+        @Override
+        public void onApplicationEvent(WebServerInitializedEvent event) {
+            connected =
+                    event.getApplicationContext().getBean(SharedPinStores.class).available();
         }
     }
 

@@ -17,12 +17,17 @@ import dev.gatewaylb.testing.RedisServer;
 import dev.gatewaylb.testing.TestGateway;
 import dev.gatewaylb.testing.TestRegistry;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.springframework.cloud.client.ServiceInstance;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.netty.DisposableServer;
+import reactor.netty.http.client.HttpClient;
+import reactor.netty.http.server.HttpServer;
 
 /** Two gateways on a healthy Redis, each with its own view of the registry. */
 class TwoGatewaysTest {
@@ -66,20 +71,47 @@ class TwoGatewaysTest {
 
     @Test
     void noneOfTenThousandSessionsBreaksOverScaleOutASwitchOfGatewayAndARestart() {
-        List<String> users = keys("user", 10_000);
-        one.serve("scale", a.instance(), b.instance());
-        Map<String, String> before = one.backendsOf("/scale/", users);
-        assertThat(before.values()).containsOnly("A", "B");
+        // WireMock and the JDK's client would take most of the time of 30,000 requests.
+        List<DisposableServer> servers = Stream.of("A", "B", "C")
+                .map(name -> HttpServer.create()
+                        .host("127.0.0.1")
+                        .handle((request, response) -> response.sendString(Mono.just(name)))
+                        .bindNow())
+                .toList();
+        ServiceInstance[] three = servers.stream()
+                .map(server -> TestRegistry.instance(server.port()))
+                .toArray(ServiceInstance[]::new);
+        try {
+            List<String> users = keys("user", 10_000);
+            one.serve("scale", three[0], three[1]);
+            List<String> before = answers(one, users);
+            assertThat(before).containsOnly("A", "B");
 
-        two.serve("scale", a.instance(), b.instance(), c.instance());
-        assertThat(two.backendsOf("/scale/", users)).isEqualTo(before);
+            two.serve("scale", three);
+            assertThat(answers(two, users)).isEqualTo(before);
 
-        one.close();
-        one = gateway()
-                .service("scale", a.instance(), b.instance(), c.instance())
-                .start();
-        assertThat(one.backendsOf("/scale/", users)).isEqualTo(before);
-        assertThat(one.backendsOf("/scale/", keys("new", 100)).values()).containsOnly("A", "B", "C");
+            one.close();
+            one = gateway().service("scale", three).start();
+            assertThat(answers(one, users)).isEqualTo(before);
+            assertThat(answers(one, keys("new", 100))).containsOnly("A", "B", "C");
+        } finally {
+            servers.forEach(DisposableServer::disposeNow);
+        }
+    }
+
+    private static List<String> answers(TestGateway gateway, List<String> users) {
+        HttpClient client = HttpClient.create().host("127.0.0.1").port(gateway.port());
+        return Flux.fromIterable(users)
+                .flatMapSequential(
+                        user -> client.headers(headers -> headers.set(TestGateway.USER, user))
+                                .get()
+                                .uri("/scale/")
+                                .responseContent()
+                                .aggregate()
+                                .asString(),
+                        32)
+                .collectList()
+                .block();
     }
 
     @Test
