@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.discovery;
 import dev.gatewaylb.ring.Internal;
 import dev.gatewaylb.ring.Printable;
 import dev.gatewaylb.ring.balancer.Instance;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -18,6 +19,8 @@ public record RegisteredInstance(String id, String address, double weight, boole
     /** An identity travels in cookies. */
     private static final int LONGEST_ID = 255;
 
+    private static final Getter POD_METADATA = new Getter("podMetadata");
+
     private static final Pattern NUMBER = Pattern.compile("\\+?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d+)?");
 
     /** Bad metadata is read as if it were absent, and reported to {@code warn}. */
@@ -28,7 +31,8 @@ public record RegisteredInstance(String id, String address, double weight, boole
             warn.accept(bad(id, "ring-id", named, "at most " + LONGEST_ID + " characters; its address is used"));
         }
         double weight = weight(id, metadata(source, "weight"), warn);
-        boolean draining = draining(id, metadata(source, "ring-draining"), warn);
+        boolean draining =
+                draining(id, metadata(source, "ring-draining"), warn) || Standing.of(source) == Standing.OUT_OF_SERVICE;
         // A weight of 0 drains. The instance keeps a place on the ring, to serve if all others drain too.
         return new RegisteredInstance(id, address(source), weight == 0 ? 1 : weight, draining || weight == 0, source);
     }
@@ -67,17 +71,32 @@ public record RegisteredInstance(String id, String address, double weight, boole
                 };
     }
 
-    /** Names match in any case and with any separator: not every registry or tool keeps them as typed. */
+    /** On Kubernetes an instance's metadata are its Service's. The pod's own come first, if the client fetches them. */
     private static @Nullable String metadata(ServiceInstance source, String name) {
-        Map<String, ?> metadata = source.getMetadata();
-        if (metadata == null || metadata.isEmpty()) {
+        if (POD_METADATA.of(source) instanceof Map<?, ?> pod) {
+            for (String kind : List.of("annotations", "labels")) {
+                String value = value(pod.get(kind), name);
+                if (value != null) {
+                    return value;
+                }
+            }
+        }
+        return value(source.getMetadata(), name);
+    }
+
+    /** Names match in any case and with any separator: not every registry or tool keeps them as typed. */
+    private static @Nullable String value(@Nullable Object entries, String name) {
+        if (!(entries instanceof Map<?, ?> metadata) || metadata.isEmpty()) {
             return null;
         }
         Object value = metadata.get(name);
         if (value == null) {
             String wanted = name.replace("-", "");
-            for (Map.Entry<String, ?> entry : metadata.entrySet()) {
-                if (entry.getKey().replace("-", "").replace("_", "").equalsIgnoreCase(wanted)) {
+            for (Map.Entry<?, ?> entry : metadata.entrySet()) {
+                if (String.valueOf(entry.getKey())
+                        .replace("-", "")
+                        .replace("_", "")
+                        .equalsIgnoreCase(wanted)) {
                     value = entry.getValue();
                 }
             }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.gatewaylb.ring.Internal;
 import dev.gatewaylb.ring.Printable;
 import dev.gatewaylb.ring.balancer.Service;
+import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -75,7 +76,7 @@ public final class ServiceWatch {
                     }
                     SupplierChain suppliers = new SupplierChain(service, supplier, clients);
                     chain = suppliers;
-                    return new RegistryReader(service.id(), suppliers.source(), clients);
+                    return new RegistryReader(service.id(), suppliers.source(), clients, threads.readers());
                 })
                 .subscribeOn(threads.starter())
                 .publishOn(threads.updater())
@@ -127,7 +128,6 @@ public final class ServiceWatch {
         reading++;
         Runnable answerWaiters = catchUp.readBegins();
         registry.read()
-                .subscribeOn(threads.readers())
                 .timeout(READ_TIMEOUT)
                 .publishOn(threads.updater())
                 .doOnNext(instances -> apply(number, instances))
@@ -192,7 +192,8 @@ public final class ServiceWatch {
 
     private void failed(Throwable error) {
         if (!failing && !subscriptions.isDisposed()) {
-            LOG.warn("The registry fails for " + name() + ", so its last ring serves: " + Printable.of(error));
+            Throwable told = error instanceof UndeclaredThrowableException ? error.getCause() : error;
+            LOG.warn("The registry fails for " + name() + ", so its last ring serves: " + Printable.of(told));
             LOG.debug("The registry's failure", error);
         }
         failing = true;

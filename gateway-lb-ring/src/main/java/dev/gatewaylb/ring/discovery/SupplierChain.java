@@ -3,8 +3,10 @@ package dev.gatewaylb.ring.discovery;
 import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.balancer.Member;
 import dev.gatewaylb.ring.balancer.Members;
 import dev.gatewaylb.ring.balancer.Service;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -55,6 +57,7 @@ public final class SupplierChain {
     private final boolean cachesFilteredList;
     private volatile Filtered last = new Filtered(List.of(), Set.of());
     private volatile Set<String> lastWhole = Set.of();
+    private volatile Set<String> outOfService = Set.of();
 
     SupplierChain(Service target, ServiceInstanceListSupplier outermost, LoadBalancerClientFactory clients) {
         this.service = target.id();
@@ -113,7 +116,7 @@ public final class SupplierChain {
                 .get(request)
                 .next()
                 .defaultIfEmpty(List.of())
-                .map(list -> whole(ids(list), checkedBefore));
+                .map(list -> withOutOfService(whole(ids(list), checkedBefore)));
     }
 
     /** Tells suppliers that remember the choice. */
@@ -121,6 +124,17 @@ public final class SupplierChain {
         if (filter instanceof SelectedInstanceCallback callback) {
             callback.selectedServiceInstance(instance);
         }
+    }
+
+    /** The filters are not shown these, which must still serve their pins. */
+    private Set<String> withOutOfService(Set<String> ids) {
+        Set<String> hidden = outOfService;
+        if (hidden.isEmpty()) {
+            return ids;
+        }
+        Set<String> all = new HashSet<>(ids);
+        all.addAll(hidden);
+        return all;
     }
 
     private Set<String> ids(List<ServiceInstance> instances) {
@@ -166,15 +180,26 @@ public final class SupplierChain {
 
     /** Keeps the list that the filters read as fresh as the ring, and alive while the registry is down. */
     void feedCache(Members members, boolean changed) {
+        if (filter == null) {
+            return;
+        }
+        // Routes without Ring read this cache too, and cannot drain.
+        List<ServiceInstance> inService = new ArrayList<>();
+        Set<String> hidden = new HashSet<>();
+        for (Member member : members.listed()) {
+            ServiceInstance instance = ((RegisteredInstance) member.instance()).source();
+            if (Standing.of(instance) == Standing.OUT_OF_SERVICE) {
+                hidden.add(member.id());
+            } else {
+                inService.add(instance);
+            }
+        }
+        outOfService = hidden;
         if (cache == null) {
             return;
         }
         if (!cachesFilteredList) {
-            cache.put(
-                    service,
-                    members.listed().stream()
-                            .map(member -> ((RegisteredInstance) member.instance()).source())
-                            .toList());
+            cache.put(service, inService);
         } else if (changed) {
             cache.evict(service);
         } else {
