@@ -11,6 +11,7 @@
   <modules>
     <module>test-support</module>
     <module>gateway-lb-ring</module>
+    <module>integration/registries</module>
   </modules>
 
   <properties>
