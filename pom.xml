@@ -12,6 +12,7 @@
     <module>test-support</module>
     <module>gateway-lb-ring</module>
     <module>integration/registries</module>
+    <module>sample-gateway</module>
   </modules>
 
   <properties>

@@ -1,0 +1,57 @@
+package dev.gatewaylb.sample.demo;
+
+import dev.gatewaylb.sample.demo.DemoFleet.Status;
+import java.util.List;
+import org.springframework.context.annotation.Profile;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RestController;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** Lets a visitor change the fleet. Every call answers with the backends as they then are. */
+@RestController
+@RequestMapping("/demo/backends")
+@Profile("demo")
+final class DemoControls {
+
+    private final DemoFleet fleet;
+
+    DemoControls(DemoFleet fleet) {
+        this.fleet = fleet;
+    }
+
+    @GetMapping
+    List<Status> list() {
+        return fleet.list();
+    }
+
+    @PostMapping
+    Mono<List<Status>> add() {
+        return change(fleet::add);
+    }
+
+    @PostMapping("/{name}/drain")
+    Mono<List<Status>> drain(@PathVariable String name) {
+        return change(() -> fleet.drain(name));
+    }
+
+    @PostMapping("/{name}/kill")
+    Mono<List<Status>> kill(@PathVariable String name) {
+        return change(() -> fleet.kill(name));
+    }
+
+    @DeleteMapping("/{name}")
+    Mono<List<Status>> remove(@PathVariable String name) {
+        return change(() -> fleet.remove(name));
+    }
+
+    private Mono<List<Status>> change(Runnable change) {
+        return Mono.fromRunnable(change)
+                .subscribeOn(Schedulers.boundedElastic())
+                .then(Mono.fromSupplier(fleet::list));
+    }
+}

@@ -1,0 +1,36 @@
+package dev.gatewaylb.sample.demo;
+
+import org.springframework.boot.context.event.ApplicationReadyEvent;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.annotation.Profile;
+import org.springframework.stereotype.Component;
+
+/** Prints what to try, once the gateway listens. */
+@Component
+@Profile("demo")
+final class DemoGuide implements ApplicationListener<ApplicationReadyEvent> {
+
+    private static final String GUIDE = """
+
+            The demo is running: a gateway, and three backends that each count a user's visits in memory.
+            In another terminal, repeat this. The same backend answers, and the count goes up:
+
+              curl -H 'X-User-Id: alice' $URL/counter
+
+            Try other names, then change the fleet and ask again. A count that restarts at 1 is a lost session.
+
+              curl -X POST $URL/demo/backends                   # add one: nobody moves
+              curl -X POST $URL/demo/backends/backend-1/drain   # it keeps its users and gets no new ones
+              curl -X POST $URL/demo/backends/backend-2/kill    # a crash: only its users move, with no error
+              curl -X DELETE $URL/demo/backends/backend-2       # remove it from the registry
+              curl $URL/demo/backends                           # list them
+
+            Ctrl-C stops everything.
+            """;
+
+    @Override
+    public void onApplicationEvent(ApplicationReadyEvent event) {
+        String port = event.getApplicationContext().getEnvironment().getRequiredProperty("local.server.port");
+        System.out.println(GUIDE.replace("$URL", "http://" + CounterBackend.HOST + ":" + port));
+    }
+}

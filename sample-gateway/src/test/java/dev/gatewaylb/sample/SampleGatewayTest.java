@@ -1,0 +1,72 @@
+package dev.gatewaylb.sample;
+
+import static com.github.tomakehurst.wiremock.client.WireMock.get;
+import static com.github.tomakehurst.wiremock.client.WireMock.ok;
+import static com.github.tomakehurst.wiremock.core.WireMockConfiguration.options;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.github.tomakehurst.wiremock.WireMockServer;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.context.ConfigurableApplicationContext;
+
+class SampleGatewayTest {
+
+    private static final WireMockServer backend =
+            new WireMockServer(options().bindAddress("127.0.0.1").dynamicPort());
+
+    private static ServerSocketChannel redisPort;
+    private static ConfigurableApplicationContext gateway;
+    private static Visitor visitor;
+
+    @BeforeAll
+    static void start(@TempDir Path directory) throws IOException {
+        backend.start();
+        backend.stubFor(get("/cart").willReturn(ok("a cart")));
+        redisPort = ServerSocketChannel.open().bind(new InetSocketAddress("127.0.0.1", 0));
+        redisPort.configureBlocking(false);
+        Path yaml = Files.writeString(directory.resolve("gateway.yml"), """
+                server: { address: 127.0.0.1, port: 0 }
+                management.endpoints.web.exposure.include: health, prometheus
+                spring.data.redis: { host: 127.0.0.1, port: %d }
+                spring.cloud.discovery.client.simple.instances.cart: [ { uri: "http://127.0.0.1:%d" } ]
+                spring.cloud.gateway.server.webflux.routes:
+                  - { id: cart, uri: "lb://cart", predicates: [ "Path=/cart" ], filters: [ "Ring=header:X-User-Id" ] }
+                """.formatted(
+                        redisPort.socket().getLocalPort(), backend.port()));
+        gateway = SampleGateway.start("--spring.config.location=" + yaml.toUri());
+        visitor = new Visitor(gateway);
+    }
+
+    @AfterAll
+    static void stop() throws IOException {
+        gateway.close();
+        redisPort.close();
+        backend.stop();
+    }
+
+    @Test
+    void routesByTheGivenYamlAndIsHealthyWithoutContactingRedis() throws IOException {
+        assertThat(visitor.send("GET", "/cart", "X-User-Id", "u1").body()).isEqualTo("a cart");
+        assertThat(visitor.send("GET", "/actuator/health").body()).contains("\"status\":\"UP\"");
+        assertThat(redisPort.accept()).as("a connection to Redis").isNull();
+    }
+
+    @Test
+    void servesPrometheusMetrics() {
+        assertThat(visitor.send("GET", "/actuator/prometheus").body()).contains("jvm_memory_used_bytes");
+    }
+
+    @Test
+    void hasNoDemoOutsideItsProfile() {
+        assertThat(visitor.send("GET", "/demo/backends").statusCode()).isEqualTo(404);
+        assertThat(visitor.send("GET", "/counter").statusCode()).isEqualTo(404);
+    }
+}
