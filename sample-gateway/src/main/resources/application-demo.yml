@@ -17,3 +17,5 @@ spring.main.banner-mode: "off"
 logging.level:
   root: warn
   dev.gatewaylb.ring: info
+  # It warns about annotations in Spring's own classes.
+  org.hibernate.validator: error
