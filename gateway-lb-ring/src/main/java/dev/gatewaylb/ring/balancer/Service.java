@@ -290,7 +290,7 @@ public final class Service {
         return traffic;
     }
 
-    long now() {
+    public long now() {
         return clock.millis();
     }
 }

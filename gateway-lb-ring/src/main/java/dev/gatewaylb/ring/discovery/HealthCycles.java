@@ -2,11 +2,15 @@ package dev.gatewaylb.ring.discovery;
 
 import dev.gatewaylb.ring.balancer.Member;
 import dev.gatewaylb.ring.balancer.Service;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.cloud.client.loadbalancer.LoadBalancerProperties;
 
 /**
  * Reads the verdicts of Spring's health-check supplier. In each cycle it emits a list that grows as instances answer,
@@ -16,48 +20,79 @@ final class HealthCycles {
 
     private final Service service;
     private final boolean growing;
-    private volatile Set<String> current = Set.of();
+
+    /** A refetch restarts the cycle under way. One that lasted less than this was cut short, and the next adds to it. */
+    private final long shortestMillis;
+
+    private final CompletableFuture<Void> allPassed = new CompletableFuture<>();
     private volatile Set<String> healthy = Set.of();
+    private volatile @Nullable List<ServiceInstance> whole;
+    private Set<String> thisCycle = new HashSet<>();
     private Set<String> lastCycle = Set.of();
     private Set<String> checked = Set.of();
-    private int lastSize;
+    private long cycleBegan;
 
-    /** {@code growing} is false where the supplier emits only whole lists. */
-    HealthCycles(Service service, boolean growing) {
+    HealthCycles(Service service, LoadBalancerProperties.HealthCheck settings) {
         this.service = service;
-        this.growing = growing;
+        this.growing = settings.isUpdateResultsList();
+        Duration refetch =
+                settings.getRefetchInstances() ? settings.getRefetchInstancesInterval() : settings.getInterval();
+        this.shortestMillis =
+                Math.min(refetch.toMillis(), settings.getInterval().toMillis()) / 2;
     }
 
     synchronized void accept(List<ServiceInstance> alive) {
-        Set<String> ids = alive.stream().map(RegisteredInstance::identity).collect(Collectors.toSet());
-        if (!growing || alive.isEmpty()) {
-            lastCycle = ids;
-        } else if (alive.size() <= lastSize) {
-            lastCycle = current;
+        if (alive.isEmpty()) {
+            // Spring says the same of a failing registry, and where no instance is healthy the last ones serve anyway.
+            thisCycle.addAll(lastCycle);
+            whole = null;
+            return;
         }
-        lastSize = alive.size();
+        Set<String> ids = alive.stream().map(RegisteredInstance::identity).collect(Collectors.toSet());
+        if (!growing) {
+            thisCycle.clear();
+        } else if (alive.size() == 1 && service.now() - cycleBegan >= shortestMillis) {
+            cycleBegan = service.now();
+            lastCycle = thisCycle;
+            thisCycle = new HashSet<>();
+        }
+        thisCycle.addAll(ids);
         Set<String> union = new HashSet<>(lastCycle);
-        union.addAll(ids);
+        union.addAll(thisCycle);
         healthy = union;
-        current = ids;
-        // One that has never passed may not have been checked yet. It is skipped, but its pins stay.
+        whole = ids.equals(union) ? alive : null;
+        tellMembers();
+    }
+
+    /** One that has never passed may not have been checked yet. It is skipped, but its pins stay. */
+    private void tellMembers() {
         Set<String> seen = new HashSet<>();
-        for (Member member : service.members().listed()) {
-            if (union.contains(member.id()) || checked.contains(member.id())) {
+        List<Member> listed = service.members().listed();
+        for (Member member : listed) {
+            if (healthy.contains(member.id()) || checked.contains(member.id())) {
                 seen.add(member.id());
-                service.healthChecked(member, union.contains(member.id()));
+                service.healthChecked(member, healthy.contains(member.id()));
             }
         }
         checked = seen;
+        if (!growing || seen.size() == listed.size()) {
+            allPassed.complete(null);
+        }
     }
 
-    /** The instances that passed this cycle or the last. */
+    /** The instances that passed this cycle or the last; empty before any has. */
     Set<String> healthy() {
         return healthy;
     }
 
-    /** The instances that have passed this cycle so far. */
-    Set<String> current() {
-        return current;
+    /** The supplier's latest list, if it has every healthy instance. */
+    @Nullable
+    List<ServiceInstance> whole() {
+        return whole;
+    }
+
+    /** Completes once no first verdict is outstanding, which is never if an instance is sick from the start. */
+    CompletableFuture<Void> firstVerdicts() {
+        return allPassed.copy();
     }
 }

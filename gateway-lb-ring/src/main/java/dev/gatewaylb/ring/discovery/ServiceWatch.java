@@ -167,7 +167,7 @@ public final class ServiceWatch {
         feedCache(service.rebuilds() != rebuilds);
         if (first) {
             subscriptions.add(requireNonNull(chain).followHealthChecks());
-            service.markKnown();
+            subscriptions.add(Mono.fromFuture(chain.firstVerdicts()).subscribe(null, null, service::markKnown));
         }
     }
 
@@ -186,7 +186,7 @@ public final class ServiceWatch {
         SupplierChain suppliers = chain;
         if (suppliers != null && lastApplied > 0) {
             fedAt = System.nanoTime();
-            suppliers.feedCache(service.members(), changed);
+            suppliers.feedCache(service.members(), changed, failing);
         }
     }
 

@@ -10,22 +10,28 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.cloud.client.loadbalancer.LoadBalancerProperties;
 import org.springframework.cloud.client.loadbalancer.Request;
 import org.springframework.cloud.loadbalancer.cache.LoadBalancerCacheManager;
 import org.springframework.cloud.loadbalancer.core.CachingServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.core.DelegatingServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.core.DiscoveryClientServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.core.HealthCheckServiceInstanceListSupplier;
+import org.springframework.cloud.loadbalancer.core.HintBasedServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.core.RetryAwareServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.core.SelectedInstanceCallback;
 import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
+import org.springframework.cloud.loadbalancer.core.SubsetServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.core.WeightedServiceInstanceListSupplier;
+import org.springframework.cloud.loadbalancer.core.ZonePreferenceServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
@@ -46,6 +52,12 @@ public final class SupplierChain {
             WeightedServiceInstanceListSupplier.class,
             RetryAwareServiceInstanceListSupplier.class);
 
+    /** These give the same answer for the same list and hint. */
+    private static final Set<Class<?>> PREDICTABLE = Set.of(
+            ZonePreferenceServiceInstanceListSupplier.class,
+            HintBasedServiceInstanceListSupplier.class,
+            SubsetServiceInstanceListSupplier.class);
+
     private record Filtered(List<ServiceInstance> instances, Set<String> ids) {}
 
     private final String service;
@@ -53,10 +65,11 @@ public final class SupplierChain {
     private final @Nullable ServiceInstanceListSupplier filter;
     private final @Nullable ServiceInstanceListSupplier healthCheck;
     private final @Nullable HealthCycles health;
+    private final @Nullable SteadyFilters steady;
     private final @Nullable Cache cache;
     private final boolean cachesFilteredList;
+    private final boolean cachedListAges;
     private volatile Filtered last = new Filtered(List.of(), Set.of());
-    private volatile Set<String> lastWhole = Set.of();
     private volatile Set<String> outOfService = Set.of();
 
     SupplierChain(Service target, ServiceInstanceListSupplier outermost, LoadBalancerClientFactory clients) {
@@ -67,32 +80,48 @@ public final class SupplierChain {
         boolean cached = false;
         boolean filters = false;
         boolean filtersBelowCache = false;
+        boolean ages = false;
+        boolean predictable = true;
+        boolean hints = false;
         while (link instanceof DelegatingServiceInstanceListSupplier delegating) {
             boolean narrows = !TRANSPARENT.contains(link.getClass());
             cached |= link instanceof CachingServiceInstanceListSupplier;
             filtersBelowCache |= cached && narrows;
+            ages |= cached && narrows && !PREDICTABLE.contains(link.getClass());
             if (entry == null && (narrows || cached)) {
                 entry = link;
             }
             if (link instanceof HealthCheckServiceInstanceListSupplier) {
                 checker = link;
-            } else {
-                filters |= narrows;
+            } else if (checker == null && narrows) {
+                // The health check's list already shows what the filters below it did.
+                filters = true;
+                predictable &= PREDICTABLE.contains(link.getClass());
+                hints |= link instanceof HintBasedServiceInstanceListSupplier;
             }
             link = delegating.getDelegate();
         }
         this.source = link;
         this.filter = filters ? entry : null;
         this.healthCheck = checker;
-        this.health = checker == null
-                ? null
-                : new HealthCycles(
-                        target, clients.getProperties(service).getHealthCheck().isUpdateResultsList());
+        LoadBalancerProperties properties = clients.getProperties(service);
+        this.health = checker == null ? null : new HealthCycles(target, properties.getHealthCheck());
+        this.steady = checker != null && health != null && filters && predictable && !filtersBelowCache
+                ? new SteadyFilters(checker, health, hints ? properties.getHintHeaderName() : null)
+                : null;
+        if (checker != null
+                && filters
+                && steady == null
+                && properties.getHealthCheck().isUpdateResultsList()) {
+            LOG.warn("The instance suppliers of " + service + " filter the health check's partial lists, which sends"
+                    + " sessions astray. Set spring.cloud.loadbalancer.health-check.update-results-list to false.");
+        }
         LoadBalancerCacheManager caches =
                 filters && cached ? clients.getInstance(service, LoadBalancerCacheManager.class) : null;
         this.cache =
                 caches == null ? null : caches.getCache(CachingServiceInstanceListSupplier.SERVICE_INSTANCE_CACHE_NAME);
         this.cachesFilteredList = filtersBelowCache;
+        this.cachedListAges = ages;
         if (filters && !cached && checker == null && source instanceof DiscoveryClientServiceInstanceListSupplier) {
             LOG.warn("The instance suppliers of " + service + " filter without a cache, so each request waits for the"
                     + " registry and fails with it. Add withCaching() after withDiscoveryClient().");
@@ -106,17 +135,17 @@ public final class SupplierChain {
 
     /** The identities that may serve, as far as that does not depend on a request; null for all. */
     public @Nullable Set<String> eligible() {
-        return health == null ? null : health.healthy();
+        return health == null || health.healthy().isEmpty() ? null : health.healthy();
     }
 
     /** The identities that may serve this request. */
     public Mono<Set<String>> eligible(Request<?> request) {
-        Set<String> checkedBefore = health == null ? Set.of() : health.current();
-        return requireNonNull(filter)
+        Mono<Set<String>> answer = requireNonNull(filter)
                 .get(request)
                 .next()
                 .defaultIfEmpty(List.of())
-                .map(list -> withOutOfService(whole(ids(list), checkedBefore)));
+                .map(this::ids);
+        return (steady == null ? answer : steady.steady(request, answer)).map(this::withOutOfService);
     }
 
     /** Tells suppliers that remember the choice. */
@@ -148,23 +177,6 @@ public final class SupplierChain {
         return filtered.ids();
     }
 
-    /** In the middle of a health-check cycle, the instances still to answer keep their last verdict. */
-    private Set<String> whole(Set<String> ids, Set<String> checkedBefore) {
-        if (health == null) {
-            return ids;
-        }
-        Set<String> healthy = health.healthy();
-        if (checkedBefore.equals(healthy) && health.current().equals(healthy)) {
-            if (!ids.isEmpty()) {
-                lastWhole = ids;
-            }
-            return ids;
-        }
-        Set<String> kept = new HashSet<>(lastWhole);
-        kept.retainAll(healthy);
-        return kept.isEmpty() || !kept.containsAll(ids) ? ids : kept;
-    }
-
     ServiceInstanceListSupplier source() {
         return source;
     }
@@ -178,8 +190,15 @@ public final class SupplierChain {
                         .subscribe(cycles::accept, e -> LOG.error("Health checks of " + service + " stopped", e));
     }
 
+    /** Else the instance that first passes its check would take every session. One that is sick delays this a second. */
+    CompletableFuture<Void> firstVerdicts() {
+        return health == null
+                ? CompletableFuture.completedFuture(null)
+                : health.firstVerdicts().completeOnTimeout(null, 1, TimeUnit.SECONDS);
+    }
+
     /** Keeps the list that the filters read as fresh as the ring, and alive while the registry is down. */
-    void feedCache(Members members, boolean changed) {
+    void feedCache(Members members, boolean changed, boolean registryFails) {
         if (filter == null) {
             return;
         }
@@ -202,7 +221,7 @@ public final class SupplierChain {
             cache.put(service, inService);
         } else if (changed) {
             cache.evict(service);
-        } else {
+        } else if (registryFails || !cachedListAges) {
             List<?> held = cache.get(service, List.class);
             if (held != null) {
                 cache.put(service, held);
