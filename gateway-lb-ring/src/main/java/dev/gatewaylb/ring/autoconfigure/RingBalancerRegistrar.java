@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -35,10 +34,12 @@ final class RingBalancerRegistrar implements BeanFactoryPostProcessor {
                 preferred.add(name);
             }
         }
-        BeanDefinition ring = new RootBeanDefinition(
+        RootBeanDefinition ring = new RootBeanDefinition(
                 RingLoadBalancer.class,
                 () -> new RingLoadBalancer(service, SingletonSupplier.of(() -> other(beans, preferred, service))));
         ring.setPrimary(true);
+        // Never injected: a balancer that wraps another would get this one, and the two would call each other.
+        ring.setDefaultCandidate(false);
         ((BeanDefinitionRegistry) beans).registerBeanDefinition(NAME, ring);
     }
 
