@@ -20,11 +20,14 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.cloud.gateway.config.GatewayProperties;
+import org.springframework.cloud.gateway.discovery.DiscoveryLocatorProperties;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.cloud.gateway.route.RouteLocator;
@@ -47,7 +50,9 @@ public final class RingRouteLocator implements RouteLocator {
     private final GatewayProperties gateway;
     private final KeyBeans beans;
     private final ConnectProbe probe;
+    private final ObjectProvider<DiscoveryLocatorProperties> locator;
     private List<Planned> installed = List.of();
+    private List<Route> served = List.of();
 
     public RingRouteLocator(RouteLocator routes, RouteTable table, GatewayProperties gateway, BeanFactory beans) {
         this.routes = routes;
@@ -55,6 +60,7 @@ public final class RingRouteLocator implements RouteLocator {
         this.gateway = gateway;
         this.beans = new KeyBeans(beans);
         this.probe = new ConnectProbe(beans);
+        this.locator = beans.getBeanProvider(DiscoveryLocatorProperties.class);
     }
 
     @Override
@@ -66,8 +72,18 @@ public final class RingRouteLocator implements RouteLocator {
     public Flux<Route> getRoutesByMetadata(Map<String, Object> metadata) {
         return routes.getRoutesByMetadata(metadata)
                 .collectList()
-                .flatMapIterable(
-                        loaded -> install(loaded, route -> RouteLocator.matchMetadata(route.getMetadata(), metadata)));
+                .flatMapIterable(loaded ->
+                        installScope(loaded, route -> RouteLocator.matchMetadata(route.getMetadata(), metadata)));
+    }
+
+    /** The gateway takes an error in a scoped refresh for an empty scope, and would drop its routes without a word. */
+    private synchronized List<Route> installScope(List<Route> loaded, Predicate<Route> scope) {
+        try {
+            return install(loaded, scope);
+        } catch (IllegalArgumentException e) {
+            LOG.error(e.getMessage() + ". The old routes stay.");
+            return served.stream().filter(scope).toList();
+        }
     }
 
     private synchronized List<Route> install(List<Route> loaded, Predicate<Route> replaced) {
@@ -102,14 +118,17 @@ public final class RingRouteLocator implements RouteLocator {
         Map<String, BoundRoute> bound = table.install(
                 "gateway", next.values().stream().map(Planned::plan).toList());
         installed = List.copyOf(next.values());
-        return results.stream().map(result -> result.apply(bound)).toList();
+        List<Route> fresh = results.stream().map(result -> result.apply(bound)).toList();
+        served = Stream.concat(fresh.stream(), served.stream().filter(replaced.negate()))
+                .toList();
+        return fresh;
     }
 
     /** Pins must outlast a registry outage, also where that takes the route away. */
     private boolean awaitsRegistry(RouteSpec spec) {
         BoundRoute route = table.routes().get(spec.name());
         ManagedPinStore pins = route == null ? null : route.route().group().store();
-        return RouteFacts.comesFromRegistry(spec.id()) && pins != null && pins.size() > 0;
+        return RouteFacts.comesFromRegistry(spec.id(), locator.getIfUnique()) && pins != null && pins.size() > 0;
     }
 
     /** The gateway allows two routes one id. The second is numbered, so that each has its own settings and counts. */

@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.discovery.DiscoveryLocatorProperties;
 import org.springframework.cloud.gateway.handler.predicate.PathRoutePredicateFactory;
 import org.springframework.cloud.gateway.route.Route;
 
@@ -73,7 +74,8 @@ final class RouteFacts {
     }
 
     /** Whether the discovery locator made the route, which then vanishes whenever the registry fails. */
-    static boolean comesFromRegistry(String id) {
-        return id.contains("DiscoveryClient_");
+    static boolean comesFromRegistry(String id, @Nullable DiscoveryLocatorProperties locator) {
+        String prefix = locator == null ? null : locator.getRouteIdPrefix();
+        return prefix == null || prefix.isBlank() ? id.contains("DiscoveryClient_") : id.startsWith(prefix);
     }
 }
