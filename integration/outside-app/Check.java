@@ -1,0 +1,198 @@
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Runs the packaged application on this JVM's Java, and uses it over HTTP. Arguments: the jar; minimal or full. */
+public final class Check {
+
+    private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
+    private static final Set<String> NAMES = Set.of("A", "B", "C");
+
+    private final HttpClient client =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final Map<String, HttpServer> backends = new HashMap<>();
+    private final List<Process> processes = new ArrayList<>();
+    private final Path jar;
+    private final Path log;
+    private final int port = freePort();
+    private final int redisPort = freePort();
+
+    private Check(Path jar) throws IOException {
+        this.jar = jar;
+        this.log = Files.createTempFile(jar.getParent(), "run", ".log");
+    }
+
+    public static void main(String[] args) throws Exception {
+        Check check = new Check(Path.of(args[0]));
+        try {
+            check.run(args[1].equals("full"));
+            System.out.println("  works on Java " + Runtime.version().feature());
+        } catch (Exception | AssertionError e) {
+            System.err.println(Files.readString(check.log));
+            throw e;
+        } finally {
+            check.processes.forEach(Process::destroyForcibly);
+            check.backends.values().forEach(backend -> backend.stop(0));
+        }
+    }
+
+    private void run(boolean full) throws Exception {
+        startAll(full);
+
+        Map<String, String> first = backendsOfUsers();
+        expect("users spread over the backends", NAMES, Set.copyOf(first.values()));
+        expect("each user stays on one backend", first, backendsOfUsers());
+
+        Set<String> plain = new HashSet<>();
+        for (int i = 0; i < NAMES.size(); i++) {
+            plain.add(get("/static/x", "X-User-Id", "user-0").body());
+        }
+        expect("a route without Ring stays round robin", NAMES, plain);
+
+        HttpResponse<String> visit = get("/browser/x");
+        String cookie = visit.headers().firstValue("Set-Cookie").orElseThrow().split(";", 2)[0];
+        for (int i = 0; i < NAMES.size(); i++) {
+            expect(
+                    "the cookie pins a browser",
+                    visit.body(),
+                    get("/browser/x", "Cookie", cookie).body());
+        }
+
+        if (full) {
+            expectText("/actuator/health", "UP");
+            expect("Redis holds a pin for each user", true, keysInRedis() >= first.size());
+        }
+
+        backends.get("C").stop(0);
+        Map<String, String> after = backendsOfUsers();
+        first.forEach((user, backend) ->
+                expect("only the lost backend's users move", backend.equals("C"), !backend.equals(after.get(user))));
+    }
+
+    private void startAll(boolean full) throws Exception {
+        byte[] secret = new byte[32];
+        new SecureRandom().nextBytes(secret);
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-jar",
+                jar.toString(),
+                "--server.address=127.0.0.1",
+                "--server.port=" + port,
+                // Keeps Spring Cloud from asking DNS for this machine's name.
+                "--spring.cloud.inetutils.ignored-interfaces=.*",
+                "--gateway.ring.cookie.secrets=" + Base64.getEncoder().encodeToString(secret)));
+        for (String name : NAMES) {
+            String property = "--spring.cloud.discovery.client.simple.instances.cart[" + backends.size() + "].uri";
+            backends.put(name, startBackend(name));
+            command.add(property + "=http://" + address(name));
+        }
+        if (full) {
+            start(List.of("redis-server", "--bind", "127.0.0.1", "--port", "" + redisPort, "--save", ""), redisPort);
+            command.addAll(List.of(
+                    "--spring.profiles.active=full",
+                    "--spring.data.redis.url=redis://127.0.0.1:" + redisPort,
+                    // A cold JVM on a busy machine must not be taken for a slow Redis.
+                    "--gateway.ring.redis.timeout=10s"));
+        }
+        start(command, port);
+    }
+
+    private static HttpServer startBackend(String name) throws IOException {
+        HttpServer server = HttpServer.create(new InetSocketAddress(LOOPBACK, 0), 0);
+        server.createContext("/", exchange -> {
+            // With no pooled connection, the first request after a stop is refused rather than cut off.
+            exchange.getResponseHeaders().add("Connection", "close");
+            exchange.sendResponseHeaders(200, name.length());
+            exchange.getResponseBody().write(name.getBytes(StandardCharsets.UTF_8));
+            exchange.close();
+        });
+        server.start();
+        return server;
+    }
+
+    private void start(List<String> command, int listensOn) throws Exception {
+        Process process = new ProcessBuilder(command)
+                .directory(jar.getParent().toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
+                .start();
+        processes.add(process);
+        Instant deadline = Instant.now().plusSeconds(120);
+        while (process.isAlive() && Instant.now().isBefore(deadline)) {
+            try {
+                new Socket(LOOPBACK, listensOn).close();
+                return;
+            } catch (IOException notYet) {
+                Thread.sleep(50);
+            }
+        }
+        throw new AssertionError(command.get(0) + " did not start");
+    }
+
+    private Map<String, String> backendsOfUsers() throws Exception {
+        Map<String, String> answers = new HashMap<>();
+        for (int i = 0; i < 50; i++) {
+            answers.put("user-" + i, get("/cart/x", "X-User-Id", "user-" + i).body());
+        }
+        return answers;
+    }
+
+    private HttpResponse<String> get(String path, String... headers) throws Exception {
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
+                .timeout(Duration.ofSeconds(30));
+        if (headers.length > 0) {
+            request.headers(headers);
+        }
+        HttpResponse<String> response = client.send(request.build(), HttpResponse.BodyHandlers.ofString());
+        expect("the status of " + path, 200, response.statusCode());
+        return response;
+    }
+
+    private int keysInRedis() throws IOException {
+        Process cli = new ProcessBuilder("redis-cli", "-h", "127.0.0.1", "-p", "" + redisPort, "dbsize").start();
+        return Integer.parseInt(new String(cli.getInputStream().readAllBytes(), StandardCharsets.UTF_8).strip());
+    }
+
+    private String address(String backend) {
+        return "127.0.0.1:" + backends.get(backend).getAddress().getPort();
+    }
+
+    private void expectText(String path, String text) throws Exception {
+        String body = get(path).body();
+        expect(path + " holds " + text + " in " + body, true, body.contains(text));
+    }
+
+    private static void expect(String what, Object expected, Object actual) {
+        if (!expected.equals(actual)) {
+            throw new AssertionError(what + ": expected " + expected + " but got " + actual);
+        }
+    }
+
+    private static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, LOOPBACK)) {
+            return socket.getLocalPort();
+        }
+    }
+}

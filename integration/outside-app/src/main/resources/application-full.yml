@@ -1,0 +1,2 @@
+gateway.ring.defaults.sticky: redis
+management.endpoints.web.exposure.include: health,metrics,ring
