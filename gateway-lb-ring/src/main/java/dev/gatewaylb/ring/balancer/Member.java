@@ -60,6 +60,11 @@ public final class Member {
         return inFlight.get();
     }
 
+    /** How many requests it has answered. */
+    public long answers() {
+        return answers.sum();
+    }
+
     /** When a session that is pinned here by a cookie was last seen, in epoch milliseconds; 0 if never. */
     public long lastCookie() {
         return lastCookie;

@@ -31,7 +31,7 @@ public final class Lifetime {
         this.formerSlack = formerSlack;
     }
 
-    static Lifetime of(Duration ttl) {
+    public static Lifetime of(Duration ttl) {
         return new Lifetime(ttl, 0, 0);
     }
 

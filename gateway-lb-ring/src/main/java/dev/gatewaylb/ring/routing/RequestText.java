@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.routing;
 
+import dev.gatewaylb.ring.Internal;
 import java.net.URLDecoder;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
@@ -10,10 +11,11 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
 /** Reads values from what a client sent. Nothing here throws, however malformed that is. */
-final class RequestText {
+@Internal
+public final class RequestText {
 
     /** The longest key or learned id, in UTF-8 bytes. */
-    static final int LONGEST_KEY = 16 * 1024;
+    public static final int LONGEST_KEY = 16 * 1024;
 
     private RequestText() {}
 
@@ -22,7 +24,7 @@ final class RequestText {
         return stripped.isEmpty() ? null : stripped;
     }
 
-    static boolean tooLong(String key) {
+    public static boolean tooLong(String key) {
         return key.length() > LONGEST_KEY / 3
                 && (key.length() > LONGEST_KEY || key.getBytes(StandardCharsets.UTF_8).length > LONGEST_KEY);
     }
@@ -84,7 +86,7 @@ final class RequestText {
         return decode(quoted ? value.substring(1, value.length() - 1) : value).strip();
     }
 
-    static @Nullable String query(@Nullable String rawQuery, String name) {
+    public static @Nullable String query(@Nullable String rawQuery, String name) {
         if (rawQuery == null) {
             return null;
         }
@@ -120,7 +122,7 @@ final class RequestText {
     }
 
     /** Servers give a header one character for each byte. If those are UTF-8, this is the text that a path would give. */
-    static String decode(String bytes) {
+    public static String decode(String bytes) {
         boolean ascii = true;
         for (int i = 0; i < bytes.length(); i++) {
             if (bytes.charAt(i) > 0xFF) {

@@ -1,0 +1,119 @@
+package dev.gatewaylb.ring.actuate;
+
+import dev.gatewaylb.ring.Printable;
+import dev.gatewaylb.ring.balancer.Member;
+import dev.gatewaylb.ring.balancer.Sticky;
+import dev.gatewaylb.ring.discovery.RegisteredInstance;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Says whether stopping an instance would break anything that this gateway knows of. */
+final class Stopping {
+
+    private static final int MOST_METADATA = 64;
+
+    /** Registries carry credentials in metadata: Spring Boot Admin's {@code user.password}, for one. */
+    private static final Pattern SECRET_NAME = Pattern.compile("(?i)pass|secret|token|key|credential|auth");
+
+    private static final Pattern USER_INFO = Pattern.compile("(?<=://)[^/@\\s]+(?=@)");
+
+    private final Drains drains;
+    private final long startedAt;
+
+    Stopping(Drains drains, long startedAt) {
+        this.drains = drains;
+        this.startedAt = startedAt;
+    }
+
+    Answers.Stop of(Survey survey, Member member) {
+        List<String> waitingFor = waitingFor(survey, member);
+        List<String> notes = survey.notes();
+        boolean shared = drains.shared(survey.service(), member.id());
+        if (member.drained() && !shared) {
+            notes.add("This drain is local: no other gateway knows of it, and it ends when this one restarts. "
+                    + (drains.hasRedis()
+                            ? "Redis did not answer; drain again when it is back."
+                            : "Drain the instance on each gateway, or by its metadata."));
+        }
+        if (member.instance().draining()) {
+            notes.add("The registry drains this instance, which an undrain here does not change.");
+        }
+        return new Answers.Stop(
+                survey.service().id(),
+                member.id(),
+                member.instance().address(),
+                member.state(survey.now()).label(),
+                drainedBy(member),
+                !member.drained() ? null : shared ? "every gateway" : Words.LOCAL,
+                waitingFor.isEmpty(),
+                waitingFor,
+                Words.LOCAL,
+                member.inFlight(),
+                survey.census().pins(member.id()),
+                Words.secondsUntil(survey.census().lastExpiry(member.id()), survey.now()),
+                Words.secondsSince(member.lastCookie(), survey.now()),
+                metadata(member),
+                notes);
+    }
+
+    static @Nullable String drainedBy(Member member) {
+        return member.drained() ? "operator" : member.instance().draining() ? "registry" : null;
+    }
+
+    /** Empty if it is safe to stop. */
+    List<String> waitingFor(Survey survey, Member member) {
+        long now = survey.now();
+        List<String> reasons = new ArrayList<>();
+        int node = Collections.binarySearch(survey.members().placement().nodes(), member.id());
+        if (node >= 0 && drainedBy(member) == null) {
+            reasons.add("It is not draining, so new sessions can arrive.");
+        } else if (node >= 0 && survey.owners().takesNewKeys(node)) {
+            reasons.add("No other instance is available, so it still takes new sessions.");
+        }
+        int inFlight = member.inFlight();
+        if (inFlight > 0) {
+            reasons.add("It has " + Words.count(inFlight, "request") + " in flight.");
+        }
+        long pins = survey.census().pins(member.id());
+        if (pins > 0) {
+            reasons.add("It has " + Words.count(pins, "pin") + ". Unless used again, the last expires in "
+                    + wait(survey.census().lastExpiry(member.id()), now) + ".");
+        }
+        long cookiesEnd = member.lastCookie() == 0 ? 0 : survey.expiry(Sticky.COOKIE, member.lastCookie());
+        // A gateway that has just started has seen none of the sessions that cookies and Redis carry over.
+        long unseenEnd = Math.max(survey.expiry(Sticky.COOKIE, startedAt), survey.expiry(Sticky.REDIS, startedAt));
+        if (cookiesEnd > now) {
+            reasons.add("It has a cookie session. Unless used again, that expires in " + wait(cookiesEnd, now) + ".");
+        } else if (unseenEnd > now && pins == 0) {
+            reasons.add("Sessions from before this gateway started may live for another " + wait(unseenEnd, now) + ".");
+        }
+        return reasons;
+    }
+
+    private static String wait(long until, long now) {
+        return Words.span(Words.secondsUntil(until, now));
+    }
+
+    private static Map<String, String> metadata(Member member) {
+        Map<String, ?> given = member.instance() instanceof RegisteredInstance registered
+                ? registered.source().getMetadata()
+                : null;
+        TreeMap<String, String> shown = new TreeMap<>();
+        if (given != null) {
+            given.forEach((name, value) -> {
+                boolean secret = SECRET_NAME.matcher(String.valueOf(name)).find();
+                String text = USER_INFO.matcher(String.valueOf(value)).replaceAll("******");
+                shown.put(Printable.of(name), secret ? "******" : Printable.of(text));
+                if (shown.size() > MOST_METADATA) {
+                    shown.pollLastEntry();
+                }
+            });
+        }
+        return shown;
+    }
+}

@@ -1,0 +1,83 @@
+package dev.gatewaylb.ring.autoconfigure;
+
+import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.actuate.Drains;
+import dev.gatewaylb.ring.actuate.RingEndpoint;
+import dev.gatewaylb.ring.actuate.RingMetrics;
+import dev.gatewaylb.ring.actuate.SecretMask;
+import dev.gatewaylb.ring.actuate.TraceTags;
+import dev.gatewaylb.ring.balancer.Rings;
+import dev.gatewaylb.ring.pin.SharedPinStores;
+import dev.gatewaylb.ring.routing.RouteTable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
+import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.core.env.Environment;
+
+/** What operators use, each part only if the application has the library for it. */
+@Internal
+@AutoConfiguration(after = RingAutoConfiguration.class)
+@ConditionalOnBean(Rings.class)
+public final class RingActuatorAutoConfiguration {
+
+    RingActuatorAutoConfiguration() {}
+
+    @Bean
+    @Lazy(false)
+    Drains ringDrains(Rings rings, ObjectProvider<SharedPinStores> redis) {
+        return Drains.following(rings, redis.getIfAvailable());
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.boot.actuate.autoconfigure.endpoint.EndpointAutoConfiguration")
+    static class Actuator {
+
+        @Bean
+        @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
+        RingEndpoint ringEndpoint(
+                Rings rings,
+                RouteTable table,
+                Drains drains,
+                ObjectProvider<SharedPinStores> redis,
+                LoadBalancerClientFactory clients,
+                EndpointAccessResolver access) {
+            return new RingEndpoint(rings, table, drains, redis.getIfAvailable(), clients, access);
+        }
+
+        @Bean
+        SecretMask ringSecretMask(Environment environment) {
+            return new SecretMask(environment);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "io.micrometer.core.instrument.binder.MeterBinder")
+    static class Metrics {
+
+        @Bean
+        RingMetrics ringMetrics(Rings rings, ObjectProvider<SharedPinStores> redis) {
+            return new RingMetrics(rings, redis.getIfAvailable());
+        }
+    }
+
+    @Bean
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    TraceTags ringReactiveTraceTags() {
+        return new TraceTags.Reactive();
+    }
+
+    @Bean
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    TraceTags ringServletTraceTags() {
+        return new TraceTags.Servlet();
+    }
+}

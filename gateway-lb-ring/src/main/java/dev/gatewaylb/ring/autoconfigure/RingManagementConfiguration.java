@@ -1,0 +1,42 @@
+package dev.gatewaylb.ring.autoconfigure;
+
+import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.actuate.HiddenKeyServletFilter;
+import dev.gatewaylb.ring.actuate.HiddenKeyWebFilter;
+import dev.gatewaylb.ring.actuate.RingEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
+import org.springframework.boot.actuate.autoconfigure.web.ManagementContextConfiguration;
+import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Goes into the context that serves Actuator, so that with a management port no gateway traffic meets these filters. */
+@Internal
+@ManagementContextConfiguration(proxyBeanMethods = false)
+@ConditionalOnAvailableEndpoint(endpoint = RingEndpoint.class, exposure = EndpointExposure.WEB)
+public final class RingManagementConfiguration {
+
+    RingManagementConfiguration() {}
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    static class Reactive {
+
+        @Bean
+        HiddenKeyWebFilter ringHiddenKeyFilter(PathMappedEndpoints endpoints) {
+            return new HiddenKeyWebFilter(endpoints);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    static class Servlet {
+
+        @Bean
+        HiddenKeyServletFilter ringHiddenKeyFilter(PathMappedEndpoints endpoints) {
+            return new HiddenKeyServletFilter(endpoints);
+        }
+    }
+}
