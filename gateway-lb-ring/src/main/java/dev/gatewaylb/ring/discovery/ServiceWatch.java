@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.gatewaylb.ring.Internal;
 import dev.gatewaylb.ring.Printable;
 import dev.gatewaylb.ring.balancer.Service;
+import dev.gatewaylb.ring.balancer.ServiceSettings;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -47,6 +48,7 @@ public final class ServiceWatch {
 
     private @Nullable RegistryReader reader;
     private Set<String> warned = Set.of();
+    private @Nullable ServiceSettings readWith;
     private boolean failing;
     private int reading;
     private long lastStarted;
@@ -115,7 +117,9 @@ public final class ServiceWatch {
         }
         long since = System.nanoTime() - startedAt;
         long interval = service.settings().refreshInterval().toNanos();
-        boolean due = wanted.get() || since >= (service.doubtsEmpty() ? Math.min(interval, STALLED) : interval);
+        boolean due = wanted.get()
+                || !service.settings().equals(readWith)
+                || since >= (service.doubtsEmpty() ? Math.min(interval, STALLED) : interval);
         if (due && (reading == 0 || (reading < MOST_READS && since >= STALLED))) {
             read(reader);
         }
@@ -123,6 +127,7 @@ public final class ServiceWatch {
 
     private void read(RegistryReader registry) {
         wanted.set(false);
+        readWith = service.settings();
         long number = ++lastStarted;
         startedAt = System.nanoTime();
         reading++;
