@@ -1,0 +1,224 @@
+package dev.gatewaylb.ring.balancer;
+
+import static dev.gatewaylb.ring.balancer.Bench.PAGE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gatewaylb.ring.balancer.Bench.Node;
+import dev.gatewaylb.ring.pin.Pin;
+import dev.gatewaylb.testing.Client;
+import dev.gatewaylb.testing.Output;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class DecisionTest {
+
+    static Map<String, Long> counts(int requests, Supplier<Decision> request) {
+        return Stream.generate(request)
+                .limit(requests)
+                .collect(Collectors.groupingBy(decision -> decision.member().id(), Collectors.counting()));
+    }
+
+    @Test
+    void aHotKeyTakesAtMostFifteenPercentOfOneInstanceAndDisplacesAlmostNobody() {
+        Bench bench = new Bench(Bench.spec(Sticky.NONE, 1.25, true), ServiceSettings.DEFAULT);
+        bench.list(Client.keys("node", 10).toArray(String[]::new));
+        Random random = new Random(3);
+        List<Visit> open = new ArrayList<>();
+        Map<String, Integer> served = new HashMap<>();
+        int others = 0;
+        int displaced = 0;
+        for (int i = 0; i < 40_000; i++) {
+            if (open.size() == 64) {
+                open.remove(random.nextInt(64)).end();
+            }
+            boolean hot = random.nextBoolean();
+            Visit visit = bench.route.visit(hot ? "hot" : "user-" + random.nextInt(100_000));
+            Decision decision = visit.next(null).join();
+            open.add(visit);
+            served.merge(decision.member().id(), 1, Integer::sum);
+            others += hot ? 0 : 1;
+            displaced += !hot && decision.reason() == Reason.SPILLED ? 1 : 0;
+        }
+        assertThat(Collections.max(served.values())).isLessThanOrEqualTo(40_000 * 15 / 100);
+        assertThat(displaced).isLessThanOrEqualTo(others * 2 / 100);
+    }
+
+    @Test
+    void theLoadBoundFollowsWeightsAndBeginsAtEight() {
+        Bench bench = new Bench(Bench.spec(Sticky.NONE, 1.25, true), ServiceSettings.DEFAULT);
+        bench.service.update(List.of(Node.of("small"), Node.of("large").weighing(3)));
+        String key = bench.keyOn("small");
+
+        assertThat(counts(8, () -> bench.route.visit(key).next(null).join())).containsOnlyKeys("small");
+        assertThat(counts(1, () -> bench.route.visit(key).next(null).join())).containsOnlyKeys("large");
+        counts(151, () -> bench.route.visit(key).next(null).join());
+        assertThat(bench.member("small").inFlight()).isEqualTo(50);
+    }
+
+    @Test
+    void requestsWithoutAKeyFollowWeightsAndWarmUp() {
+        Bench bench = new Bench(
+                Bench.spec(Sticky.MEMORY, 0, true),
+                new ServiceSettings(
+                        false,
+                        1024,
+                        Duration.ofSeconds(5),
+                        Duration.ZERO,
+                        Duration.ofSeconds(100),
+                        Duration.ZERO,
+                        Ejection.DEFAULT));
+        bench.list("a");
+        bench.list("a", "b");
+        bench.clock.advance(Duration.ofSeconds(25));
+        assertThat(bench.state("b")).isEqualTo(Member.State.WARMING);
+        assertThat(counts(2000, () -> bench.request(null)).get("b")).isBetween(340L, 460L);
+
+        bench.clock.advance(Duration.ofSeconds(75));
+        assertThat(counts(2000, () -> bench.request(null)).get("b")).isEqualTo(1000);
+
+        bench.service.update(List.of(Node.of("a"), Node.of("b").weighing(3)));
+        assertThat(counts(2000, () -> bench.request(null)).get("b")).isBetween(1420L, 1580L);
+    }
+
+    @Test
+    void aPinnedInstanceThatIsFilteredOutIsPassedOverAndKeepsItsPin() {
+        Bench bench = Bench.of(Sticky.MEMORY, "a", "b");
+        String key = bench.keyOn("a");
+        bench.request(key);
+
+        Visit visit = bench.route.visit(key);
+        assertThat(visit.next(Set.of("b")).join()).isSameAs(bench.member("b").because(Reason.FILTERED));
+        visit.answered(PAGE).join();
+
+        assertThat(bench.request(key)).isSameAs(bench.member("a").because(Reason.PINNED));
+        assertThat(bench.route.visit(key).next(Set.of()).join().reason()).isEqualTo(Reason.NO_INSTANCE);
+    }
+
+    @Test
+    void underRejectAKeyHasOneOwnerUntilThatLeavesTheRegistry() {
+        for (Sticky sticky : List.of(Sticky.NONE, Sticky.MEMORY)) {
+            Bench bench = new Bench(Bench.spec(sticky, 0, false), ServiceSettings.DEFAULT);
+            bench.list("a", "b");
+            String key = bench.keyOn("a");
+            Visit visit = bench.route.visit(key);
+            Member owner = visit.next(null, true).join().member();
+            assertThat(visit.next(null, true).join().member()).as("a retry").isSameAs(owner);
+            visit.refused();
+            assertThat(visit.next(null, false).join().reason()).isEqualTo(Reason.UNAVAILABLE);
+
+            bench.refuse("a", 4, "b");
+            assertThat(bench.request(key).reason()).isEqualTo(Reason.UNAVAILABLE);
+            bench.list("b");
+            assertThat(bench.request(key).member().id()).isEqualTo("b");
+        }
+    }
+
+    @Test
+    void aRecentPinToAnUnseenInstanceStaysAndAnyOtherMoves() {
+        Bench bench = Bench.of(Sticky.COOKIE, "a", "left");
+        List<String> lookedFor = new ArrayList<>();
+        bench.service.onUnknownInstance(id -> {
+            lookedFor.add(id);
+            return CompletableFuture.completedFuture(null);
+        });
+        long made = bench.clock.millis();
+        Function<Pin, Reason> reason =
+                pin -> bench.route.visit(null, null, pin).next(null).join().reason();
+        bench.list("a");
+
+        assertThat(reason.apply(new Pin("left", made, made))).isEqualTo(Reason.GONE);
+        assertThat(reason.apply(new Pin("left", made + 1, made)))
+                .as("it may have come back")
+                .isEqualTo(Reason.LAGGING);
+        bench.clock.advance(Duration.ofHours(1));
+        assertThat(reason.apply(new Pin("unseen", made, made)))
+                .as("the registry has not spoken since")
+                .isEqualTo(Reason.LAGGING);
+        bench.list("a");
+        assertThat(reason.apply(new Pin("unseen", made, made))).isEqualTo(Reason.GONE);
+        assertThat(lookedFor).containsExactly("left", "unseen");
+    }
+
+    @Test
+    void explainingPinsNothingAndForetellsEachFailover() {
+        Bench bench = Bench.of(Sticky.MEMORY, "a", "b", "c", "d");
+        Explanation explanation = bench.route.visit("key").explain(null, 10).join();
+        assertThat(explanation.decision().reason()).isEqualTo(Reason.NEW);
+        assertThat(bench.route.group().store().size()).isZero();
+        assertThat(bench.route.decisions(Reason.NEW)).isZero();
+
+        Visit visit = bench.route.visit("key");
+        assertThat(visit.next(null).join()).isSameAs(explanation.decision());
+        assertThat(explanation.next()).hasSize(3);
+        for (Member standIn : explanation.next()) {
+            visit.refused();
+            assertThat(visit.next(null).join().member()).isSameAs(standIn);
+        }
+    }
+
+    @Test
+    void aRequestThatEndsBeforeItsDecisionIsNeverCounted() {
+        Bench bench = Bench.of(Sticky.MEMORY, "a");
+        Visit visit = bench.route.visit("key");
+        visit.end();
+        visit.next(null).join();
+        visit.end();
+        assertThat(bench.service.inFlight()).isZero();
+    }
+
+    @Test
+    void aListPastTheLimitIsRefusedOnceInTheLogAndTheLastRingStays() {
+        Bench bench = Bench.of(Sticky.NONE, "a");
+        try (Output log = new Output()) {
+            String[] tooMany = Client.keys("node", 16_385).toArray(String[]::new);
+            bench.list(tooMany);
+            bench.list(tooMany);
+            assertThat(log.linesWith("is refused"))
+                    .singleElement()
+                    .asString()
+                    .contains("16385 instances")
+                    .containsPattern("16,?777,?216");
+        }
+        assertThat(bench.service.refusedLists()).isEqualTo(2);
+        assertThat(bench.request("key").member().id()).isEqualTo("a");
+    }
+
+    @Test
+    void aRegistryFailureStartsTheEmptyGraceAgain() {
+        Bench bench = Bench.of(Sticky.NONE, "a");
+        bench.list();
+        bench.clock.advance(Duration.ofSeconds(9));
+        bench.service.registryFailed();
+        bench.clock.advance(Duration.ofSeconds(9));
+        bench.list();
+        assertThat(bench.service.members().listed()).hasSize(1);
+        bench.clock.advance(Duration.ofSeconds(10));
+        bench.list();
+        assertThat(bench.service.members().listed()).isEmpty();
+    }
+
+    @Test
+    void ofTwoEntriesWithOneIdentityEveryGatewayKeepsTheSame() {
+        List<Node> twins = List.of(
+                new Node("a", "1:80", 1, true), new Node("a", "2:80", 1, false), new Node("a", "3:80", 1, false));
+        for (int turn = 0; turn < twins.size(); turn++) {
+            List<Node> rotated = new ArrayList<>(twins);
+            Collections.rotate(rotated, turn);
+            Bench bench = Bench.of(Sticky.NONE);
+            bench.service.update(rotated);
+            assertThat(bench.member("a").instance().address()).isEqualTo("2:80");
+        }
+    }
+}
