@@ -110,7 +110,8 @@ public class Client {
             String host =
                     Stream.of(headerLines).anyMatch(line -> line.startsWith("Host:")) ? "" : "Host: localhost\r\n";
             String lines = Stream.of(headerLines).map(line -> line + "\r\n").collect(Collectors.joining());
-            String request = "GET " + path + " HTTP/1.1\r\n" + host + "Connection: close\r\n" + lines + "\r\n";
+            String close = lines.contains("Connection:") ? "" : "Connection: close\r\n";
+            String request = "GET " + path + " HTTP/1.1\r\n" + host + close + lines + "\r\n";
             socket.getOutputStream().write(request.getBytes(StandardCharsets.ISO_8859_1));
             return socket;
         } catch (IOException e) {

@@ -87,6 +87,14 @@ public final class TestGateway extends Client implements AutoCloseable {
             return this;
         }
 
+        /** Turns off Spring's own metrics of each request, which slow tests that send tens of thousands. */
+        public Builder unobserved() {
+            return properties(
+                    "management.observations.enable.all=false",
+                    "spring.cloud.gateway.server.webflux.metrics.enabled=false",
+                    "spring.cloud.gateway.server.webflux.observability.enabled=false");
+        }
+
         /** Leaves discovery to what the YAML configures. */
         public Builder withoutTestRegistry() {
             ownRegistry = false;

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.gateway;
 
+import static dev.gatewaylb.ring.gateway.Inside.on;
 import static dev.gatewaylb.testing.Client.USER;
 import static dev.gatewaylb.testing.Client.keys;
 import static dev.gatewaylb.testing.TestGateway.ROUTES;
@@ -8,8 +9,6 @@ import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.gatewaylb.ring.balancer.Rings;
-import dev.gatewaylb.ring.balancer.Service;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Output;
@@ -77,21 +76,10 @@ class StickinessTest {
     static final TestClock clock = new TestClock();
 
     @AutoClose
-    static final TestGateway gateway = TestGateway.of(YAML).clock(clock).start();
+    static final TestGateway gateway =
+            TestGateway.of(YAML).clock(clock).unobserved().start();
 
-    static Service service(String id) {
-        return gateway.bean(Rings.class).services().get(id);
-    }
-
-    static long pins(String route) {
-        return gateway.bean(Rings.class).routes().get(route).group().store().size();
-    }
-
-    static List<String> on(String backend, Map<String, String> placed) {
-        return placed.keySet().stream()
-                .filter(key -> placed.get(key).equals(backend))
-                .toList();
-    }
+    static final Inside inside = new Inside(gateway);
 
     @Test
     void scaleOutStealsNoSession() {
@@ -126,6 +114,7 @@ class StickinessTest {
         gateway.serve("weights", a.instance("weight", "2"), b.instance("weight", "3"), c.instance("weight", "7"));
         try (TestGateway replica = TestGateway.of(ROUTES + route("weights", ring("sticky: none")))
                 .service("weights", c.instance("weight", "7.0"), a.instance("weight", " 2"), b.instance("Weight", "3"))
+                .unobserved()
                 .start()) {
             Map<String, String> placed = gateway.backendsOf("/weights", keys("u", 480));
             assertThat(replica.backendsOf("/weights", placed.keySet())).isEqualTo(placed);
@@ -168,7 +157,7 @@ class StickinessTest {
             assertThat(gateway.backendsOf("/outage", keys(fault.name(), 50)).values())
                     .containsOnly("A", "B");
         }
-        await().until(() -> service("outage").registryErrors() > 0);
+        await().until(() -> inside.service("outage").registryErrors() > 0);
 
         gateway.registry().behave("outage", Behaviour.ANSWERS);
         gateway.serve("outage", c.instance());
@@ -196,7 +185,7 @@ class StickinessTest {
         List<ServiceInstance> fleet = new ArrayList<>();
         keys("node", 300).forEach(id -> fleet.add(a.instance("ring-id", id)));
         gateway.serve("storm", fleet.toArray(ServiceInstance[]::new));
-        long rebuilds = service("storm").rebuilds();
+        long rebuilds = inside.service("storm").rebuilds();
         fleet.add(a.instance("ring-id", "joiner"));
 
         Map<String, String> answers = Client.inParallel(200, keys("u", 600), user -> {
@@ -211,8 +200,8 @@ class StickinessTest {
         gateway.awaitRead("storm");
 
         assertThat(answers.values()).containsOnly("A");
-        assertThat(service("storm").rebuilds()).isEqualTo(rebuilds + 1);
-        assertThat(service("storm").members().listed()).hasSize(301);
+        assertThat(inside.service("storm").rebuilds()).isEqualTo(rebuilds + 1);
+        assertThat(inside.service("storm").members().listed()).hasSize(301);
     }
 
     @Test
@@ -226,7 +215,7 @@ class StickinessTest {
             assertThat(List.of("A", "B", "C"))
                     .allSatisfy(name -> assertThat(on(name, answers)).hasSize(100));
         }
-        assertThat(pins("keyless")).isZero();
+        assertThat(inside.pins("keyless")).isZero();
     }
 
     @Test
@@ -298,7 +287,7 @@ class StickinessTest {
     @Test
     void aJoiningInstanceWarmsUpAndKeysMoveOnlyTowardsIt() {
         gateway.serve("warm", a.instance(), b.instance(), c.instance());
-        assertThat(service("warm").members().listed())
+        assertThat(inside.service("warm").members().listed())
                 .as("found at the start")
                 .allMatch(member -> member.warmth(clock.millis()) == 1);
         Map<String, String> before = gateway.backendsOf("/warm", keys("u", 400));

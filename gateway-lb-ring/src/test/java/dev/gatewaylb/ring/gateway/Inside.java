@@ -1,0 +1,50 @@
+package dev.gatewaylb.ring.gateway;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.gatewaylb.ring.balancer.Member;
+import dev.gatewaylb.ring.balancer.RingRoute;
+import dev.gatewaylb.ring.balancer.Rings;
+import dev.gatewaylb.ring.balancer.Service;
+import dev.gatewaylb.testing.TestGateway;
+import java.util.List;
+import java.util.Map;
+
+/** What a gateway holds, for assertions. */
+record Inside(TestGateway gateway) {
+
+    RingRoute route(String name) {
+        return gateway.bean(Rings.class).routes().get(name);
+    }
+
+    Service service(String id) {
+        return gateway.bean(Rings.class).services().get(id);
+    }
+
+    long pins(String route) {
+        return route(route).group().store().size();
+    }
+
+    Member.State state(String service, String instance) {
+        long now = gateway.bean(Rings.class).clock().millis();
+        return service(service).members().find(instance, now).state(now);
+    }
+
+    void awaitInFlight(String service, int requests) {
+        await().untilAsserted(() -> {
+            assertThat(service(service).inFlight()).isEqualTo(requests);
+            assertThat(service(service).members().all().stream()
+                            .mapToInt(Member::inFlight)
+                            .sum())
+                    .isEqualTo(requests);
+        });
+    }
+
+    /** The keys that a backend answered. */
+    static List<String> on(String backend, Map<String, String> placed) {
+        return placed.keySet().stream()
+                .filter(key -> placed.get(key).equals(backend))
+                .toList();
+    }
+}
