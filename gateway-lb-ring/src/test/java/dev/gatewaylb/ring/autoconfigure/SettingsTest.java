@@ -1,0 +1,174 @@
+package dev.gatewaylb.ring.autoconfigure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.gatewaylb.ring.balancer.Ejection;
+import dev.gatewaylb.ring.balancer.ServiceSettings;
+import dev.gatewaylb.ring.routing.RingSettings;
+import java.io.IOException;
+import java.lang.reflect.RecordComponent;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.env.YamlPropertySourceLoader;
+import org.springframework.core.env.StandardEnvironment;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.core.io.ByteArrayResource;
+
+class SettingsTest {
+
+    static final String SECRET = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=";
+
+    static RingSettings read(String underRing) throws IOException {
+        StandardEnvironment environment = new StandardEnvironment();
+        byte[] yaml = ("gateway.ring: { " + underRing + " }").getBytes(StandardCharsets.UTF_8);
+        new YamlPropertySourceLoader()
+                .load("test", new ByteArrayResource(yaml))
+                .forEach(environment.getPropertySources()::addFirst);
+        ConfigurationPropertySources.attach(environment);
+        return new LiveSettings(environment).get();
+    }
+
+    @Test
+    void aServiceOverridesOnlyWhatItNames() throws IOException {
+        RingSettings settings = read("""
+                virtualNodes: 64, warm-up: 1M, linger: 2h, empty-grace: 0, ejection: { failures: 3, max-percent: 30% , statuses: '502, 503' },
+                services: { Cart: { warm-up: off, ejection.duration: 10m } }""");
+
+        assertThat(settings.service("cart"))
+                .isEqualTo(new ServiceSettings(
+                        false,
+                        64,
+                        Duration.ofSeconds(5),
+                        Duration.ZERO,
+                        Duration.ZERO,
+                        Duration.ofHours(2),
+                        new Ejection(3, Duration.ofMinutes(10), Duration.ofMinutes(10), 0.3, Set.of(502, 503))));
+        assertThat(settings.service("other").warmUp()).isEqualTo(Duration.ofMinutes(1));
+    }
+
+    @Test
+    void environmentVariablesBindAndThoseThatKubernetesMakesUpAreLeftAlone() {
+        StandardEnvironment environment = new StandardEnvironment();
+        environment
+                .getPropertySources()
+                .addFirst(new SystemEnvironmentPropertySource(
+                        "test-systemEnvironment",
+                        Map.of(
+                                "GATEWAY_RING_COOKIE_SECRETS",
+                                SECRET + ", " + SECRET,
+                                "GATEWAY_RING_DEFAULTS_MAXPINS",
+                                "7",
+                                "GATEWAY_RING_PORT",
+                                "80")));
+
+        RingSettings settings = new LiveSettings(environment).get();
+
+        assertThat(settings.cookie().seal()).isNotNull();
+        assertThat(settings.defaults().maxPins()).isEqualTo(7);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            warmup-time: 1m                       | gateway.ring.warmup-time is unknown; the properties there are enabled, defaults
+            services.cart.lingr: 1m               | gateway.ring.services.cart.lingr is unknown; the properties there are placement
+            services.cart.ejection.failure: 1     | the properties there are failures, duration, max-duration
+            defaults.stikcy: none                 | 'gateway.ring.defaults.stikcy' (with 'none') is unknown
+            defaults.ttl: 5                       | gateway.ring.defaults.ttl is '5', but must be a duration
+            virtual-nodes: 0                      | gateway.ring.virtual-nodes is '0', but must be a whole number from 1 to 16777216
+            services.cart.virtual-nodes: 16777217 | gateway.ring.services.cart.virtual-nodes is '16777217'
+            shards: -1                            | gateway.ring.shards is '-1'
+            placement: maglev                     | must be one of ring, nginx
+            placement: nginx, warm-up: 1m         | off with placement: nginx
+            placement: nginx, virtual-nodes: 10   | left out with placement: nginx
+            refresh-interval: off                 | gateway.ring.refresh-interval is 'false'
+            ejection.statuses: [200]              | from 400 to 599
+            ejection.max-percent: 0.5             | from 0 to 100
+            ejection.max-duration: 1s             | at least the duration
+            cookie.name: 'a b'                    | gateway.ring.cookie.name is 'a b'
+            cookie.path: '/; Secure'              | a path, such as /
+            cookie.domain: 'a..b'                 | a domain, such as example.com
+            cookie.max-age: 10ms                  | at least 1s
+            cookie.same-site: None, cookie.secure: false | gateway.ring.cookie.secure is 'false', but must be true
+            """)
+    void aBadPropertyIsNamed(String yaml, String message) {
+        assertThatThrownBy(() -> read(yaml)).hasMessageContaining(message);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            cookie.secrets: [aHVudGVyMg==] | secrets[0] has 7 bytes
+            cookie.secrets: aHVudGVyMg!    | secrets[0] is not base64
+            cookie.secret: aHVudGVyMg==    | gateway.ring.cookie.secret is unknown; the properties there are secrets
+            """)
+    void aBadSecretIsNotShown(String yaml, String message) {
+        assertThatThrownBy(() -> read(yaml))
+                .hasMessageContaining(message)
+                .hasMessageNotContaining("aHVudGVy")
+                .hasNoCause();
+    }
+
+    @Test
+    void editorsCanCompleteAndExplainEveryPropertyWithItsTrueDefault() throws IOException {
+        Map<String, JsonNode> described = new HashMap<>();
+        new ObjectMapper()
+                .readTree(Path.of("target/classes/META-INF/spring-configuration-metadata.json")
+                        .toFile())
+                .get("properties")
+                .forEach(property ->
+                        described.put(property.get("name").asText().substring("gateway.ring.".length()), property));
+
+        assertThat(described)
+                .allSatisfy((name, property) -> assertThat(
+                                property.path("description").asText())
+                        .as(name)
+                        .endsWith("."));
+        assertThat(described.keySet())
+                .containsAll(names(RingProperties.class, ""))
+                .contains("redis.timeout", "redis.key-prefix")
+                .containsAll(Stream.of(
+                                "key",
+                                "sticky",
+                                "ttl",
+                                "max-pins",
+                                "group",
+                                "learn",
+                                "load-factor",
+                                "on-missing-key",
+                                "on-unavailable")
+                        .map(name -> "defaults." + name)
+                        .toList());
+        String defaults = described.entrySet().stream()
+                .filter(entry ->
+                        entry.getValue().has("defaultValue") && !entry.getKey().startsWith("redis."))
+                .map(entry -> entry.getKey() + ": " + entry.getValue().get("defaultValue"))
+                .collect(Collectors.joining(", "));
+        assertThat(defaults).contains("defaults.ttl", "virtual-nodes", "cookie.same-site");
+        assertThat(read(defaults)).isEqualTo(read(""));
+    }
+
+    private static List<String> names(Class<?> type, String prefix) {
+        List<String> names = new ArrayList<>();
+        for (RecordComponent component : type.getRecordComponents()) {
+            String name =
+                    prefix + component.getName().replaceAll("([A-Z])", "-$1").toLowerCase(Locale.ROOT);
+            names.addAll(component.getType().isRecord() ? names(component.getType(), name + '.') : List.of(name));
+        }
+        return names;
+    }
+}
