@@ -1,0 +1,115 @@
+"""The sample gateway, as a process."""
+
+import base64
+import json
+import os
+import re
+import secrets
+import subprocess
+import zipfile
+from pathlib import Path
+
+from .client import KEY_HEADER, fetch
+from .lab import BENCHMARKS, HOST, RunError, Server, output, program
+
+ROOT = BENCHMARKS.parent
+JAR = ROOT / "sample-gateway/target/sample-gateway.jar"
+REGISTRY_CLIENT = BENCHMARKS / "harness/HttpRegistry.java"
+SECRET = base64.b64encode(secrets.token_bytes(32)).decode()
+
+# For runs that count: they are over before the optimising compiler would pay off.
+LIGHT_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx128m", "-Xmn32m")
+# For runs that time. One event loop is the bottleneck by design, which leaves another core to wrk and the backends.
+FULL_JVM = ("-XX:+UseParallelGC", "-Xms512m", "-Xmx512m", "-XX:+UseTransparentHugePages", "-Dreactor.netty.ioWorkerCount=1")
+
+RETRY = {"name": "Retry", "args": {"retries": 3}}
+
+
+def ring(**arguments):
+    named = {name.replace("_", "-"): value for name, value in arguments.items()}
+    return {"name": "Ring", "args": {"key": f"header:{KEY_HEADER}"} | named}
+
+
+def route(name, *filters, uri="lb://app", path=None):
+    return {"id": name, "uri": uri, "predicates": [f"Path={path or '/' + name}"], "filters": list(filters)}
+
+
+def class_path(lab):
+    """The sample, unpacked once for the run, and the registry's client."""
+    unpacked = lab.directory / "sample"
+    path = f"{unpacked}/BOOT-INF/classes:{unpacked}/BOOT-INF/lib/*"
+    if not unpacked.exists():
+        if not JAR.exists():
+            _build([program("mvn"), "-q", "-DskipTests", "-pl", "sample-gateway", "-am", "package"])
+        with zipfile.ZipFile(JAR) as jar:
+            jar.extractall(unpacked)
+        _build([program("javac"), "-proc:none", "-cp", path, "-d", unpacked / "BOOT-INF/classes", REGISTRY_CLIENT])
+    return path
+
+
+def _build(command):
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    if done.returncode:
+        raise RunError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
+
+
+class Gateway(Server):
+    def __init__(self, lab, name, routes, registry, redis=None, jvm=LIGHT_JVM, settings=None):
+        super().__init__(lab, name)
+        self._java = [program("java"), *jvm, "-cp", class_path(lab)]
+        self._actuator_port = lab.port()  # on the main port, each request would first be matched against its paths
+        self._settings = {
+            "server.address": HOST,
+            "server.port": self.port,
+            "management.server.address": HOST,
+            "management.server.port": self._actuator_port,
+            "spring.main.sources": "HttpRegistry",
+            "registry.url": f"http://{HOST}:{registry.port}",
+            "spring.cloud.gateway.server.webflux.routes": routes,
+            "gateway.ring.refresh-interval": "1s",
+            "gateway.ring.cookie.secrets": [SECRET],
+            # Spring's own timers of every request would only dilute what Ring costs.
+            "management.observations.enable.http": False,
+            "spring.cloud.gateway.server.webflux.observability.enabled": False,
+            "spring.cloud.gateway.server.webflux.metrics.enabled": False,
+            "management.endpoints.web.exposure.include": "health,prometheus,refresh",
+            "management.endpoint.refresh.access": "unrestricted",
+        }
+        if redis:
+            self._settings |= {"spring.data.redis.host": HOST, "spring.data.redis.port": redis.port}
+        self._settings |= settings or {}
+        self._write_settings()
+
+    def command(self):
+        return [*self._java, "dev.gatewaylb.sample.SampleGateway", f"--spring.config.location={self.name}.yml"]
+
+    async def ready(self):
+        return (await fetch(self._actuator_port, "/actuator/health")).status == 200 and await super().ready()
+
+    async def refresh(self, routes):
+        self._settings["spring.cloud.gateway.server.webflux.routes"] = routes
+        self._write_settings()
+        response = await fetch(self._actuator_port, "/actuator/refresh", {"Content-Length": 0}, "POST")
+        if response.status != 200:
+            raise RunError(f"The refresh got status {response.status}.")
+
+    async def metrics(self):
+        """Each Prometheus series, with its labels, and its value."""
+        lines = (await fetch(self._actuator_port, "/actuator/prometheus")).body.splitlines()
+        return {series: float(value) for series, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")}
+
+    async def jcmd(self, *words):
+        return await output(program("jcmd"), "-J-XX:TieredStopAtLevel=1", self.process.pid, *words)
+
+    async def live_heap(self):
+        """Bytes that survive a full collection."""
+        return int(re.search(r"^Total +\d+ +(\d+)", await self.jcmd("GC.class_histogram"), re.MULTILINE)[1])
+
+    def threads(self):
+        return len(os.listdir(f"/proc/{self.process.pid}/task"))
+
+    def sockets(self):
+        return sum(descriptor.is_socket() for descriptor in Path(f"/proc/{self.process.pid}/fd").iterdir())
+
+    def _write_settings(self):
+        self.lab.write(f"{self.name}.yml", json.dumps(self._settings, indent=1))  # JSON is YAML

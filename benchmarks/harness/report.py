@@ -1,0 +1,21 @@
+"""Results go to standard output as Markdown, and progress to standard error."""
+
+import statistics
+import sys
+import time
+
+
+def progress(text):
+    print(time.strftime("%H:%M:%S"), text, file=sys.stderr, flush=True)
+
+
+def table(header, rows):
+    print()
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(f"{cell:,}" if isinstance(cell, int) else cell for cell in row) + " |", flush=True)
+
+
+def spread(values, style=".2f"):
+    """The median, and in brackets the middle half of the values."""
+    low, median, high = statistics.quantiles(values, n=4, method="inclusive")
+    return f"{median:{style}} ({low:{style}}–{high:{style}})"

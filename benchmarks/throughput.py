@@ -1,0 +1,106 @@
+#!/usr/bin/env python3
+"""Times warm Ring routes beside a direct route and Spring's round robin, in alternating runs on one gateway."""
+
+import argparse
+import time
+from pathlib import Path
+from statistics import median
+
+from harness.client import sessions, visit_all
+from harness.gateway import FULL_JVM, Gateway, ring, route
+from harness.lab import HOST, Lab, run
+from harness.report import progress, spread, table
+from harness.servers import Redis, Registry, start_backends
+from harness.wrk import Load, alternate, ratios
+
+BATCHES = 5
+BACKENDS = 10
+STICKY = ("memory", "cookie", "redis")
+NAMES = ("direct", "round-robin", *STICKY)
+
+# What is compared, with what, and the least share of its throughput that is wanted.
+COMPARISONS = (("memory", "direct", 0), ("memory", "round-robin", 1), ("cookie", "memory", 0.9), ("redis", "memory", 0.8))
+MOST_P99 = 1.05  # of memory over round robin
+
+
+def routes(names, backend):
+    """Each route twice, the second time in reverse order: a gateway tries them in turn, so a late one is slower."""
+
+    def one(half, name):
+        if name == "direct":
+            return route(f"{half}-{name}", uri=f"http://{HOST}:{backend.port}")
+        return route(f"{half}-{name}", *([ring(sticky=name, group=name, ttl="2h")] if name in STICKY else []))
+
+    return [one("a", name) for name in names] + [one("b", name) for name in reversed(names)]
+
+
+async def warm_loads(gateway, names, keys):
+    """Pins every key, a batch at a time. wrk runs between batches, so that the JIT sees every route from the start."""
+    users = {name: sessions("user", keys) for name in names}
+    batch = keys // BATCHES
+    for end in range(batch, keys + 1, batch):
+        for name in set(names) & set(STICKY):
+            await visit_all(gateway.port, f"/a-{name}", users[name][end - batch : end])
+        loads = [Load(name, gateway, [f"/a-{name}", f"/b-{name}"], users[name][:end]) for name in names]
+        await alternate(loads, 1, 1)
+    return loads
+
+
+async def main(options):
+    names = [name for name in NAMES if name in options.only]
+    with Lab() as lab:
+        backends = await start_backends(lab, BACKENDS)
+        registry = await Registry(lab).start()
+        registry.publish("app", backends)
+        redis = await Redis(lab).start()
+        gateway = await Gateway(lab, "gateway", routes(names, backends[0]), registry, redis, FULL_JVM).start()
+
+        progress("warming up")
+        warm_at = time.monotonic() + options.warm_up
+        loads = await warm_loads(gateway, names, options.keys)
+        while time.monotonic() < warm_at:
+            await alternate(loads, 1, 1)
+
+        progress("measuring")
+        if options.profile:
+            await gateway.jcmd("JFR.start", "name=run", "settings=profile", "jdk.ExecutionSample#period=2ms")
+        samples = await alternate(loads, options.rounds, options.seconds)
+        if options.profile:
+            await gateway.jcmd("JFR.stop", "name=run", f"filename={options.profile.resolve()}")
+    return report(samples)
+
+
+def report(samples):
+    table(
+        ["route", "requests a second", "p99, ms", "gateway CPU a request, µs"],
+        (
+            [
+                name,
+                spread([sample.per_second for sample in runs], ",.0f"),
+                spread([sample.p99_ms for sample in runs], ".1f"),
+                spread([sample.cpu_microseconds for sample in runs], ".0f"),
+            ]
+            for name, runs in samples.items()
+        ),
+    )
+    rows, met = [], True
+    for name, base, least in COMPARISONS:
+        if name in samples and base in samples:
+            speed, p99, cpu = (
+                ratios(samples[name], samples[base], figure) for figure in ("per_second", "p99_ms", "cpu_microseconds")
+            )
+            rows.append([f"{name} / {base}", spread(speed), spread(p99), spread(cpu)])
+            met &= median(speed) >= least and (base != "round-robin" or median(p99) <= MOST_P99)
+    table(["ratio", "throughput", "p99", "gateway CPU a request"], rows)
+    return met
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES, help="the routes to run")
+    parser.add_argument("--keys", type=int, default=100_000)
+    parser.add_argument("--warm-up", type=int, default=180, help="the least warm-up, in seconds")
+    parser.add_argument("--rounds", type=int, default=16, help="runs of each route")
+    parser.add_argument("--seconds", type=int, default=2, help="the length of a run")
+    parser.add_argument("--profile", type=Path, help="where to write a flight recording of the measured runs")
+    run(main(parser.parse_args()))
