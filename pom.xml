@@ -13,6 +13,8 @@
     <module>gateway-lb-ring</module>
     <module>integration/registries</module>
     <module>sample-gateway</module>
+    <module>integration/backends</module>
+    <module>integration/blockhound</module>
   </modules>
 
   <properties>
