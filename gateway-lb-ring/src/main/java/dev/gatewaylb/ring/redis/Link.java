@@ -39,7 +39,10 @@ final class Link implements AutoCloseable {
     private static final long COMPLAINT_INTERVAL = Duration.ofMinutes(1).toNanos();
 
     // Shared, so that an outage fills in no stack traces.
+    @SuppressWarnings("StaticAssignmentOfThrowable")
     private static final Exception NO_ANSWER = new TimeoutException("no answer within gateway.ring.redis.timeout");
+
+    @SuppressWarnings("StaticAssignmentOfThrowable")
     private static final Exception NOT_CONNECTED = new IllegalStateException("the connection is closed");
 
     private final Duration timeout;
