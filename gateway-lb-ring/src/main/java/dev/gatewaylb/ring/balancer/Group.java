@@ -1,17 +1,23 @@
 package dev.gatewaylb.ring.balancer;
 
 import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.Printable;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.ManagedPinStore;
 import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 
 /** The pins that a service's routes with one group name share. It outlives route refreshes. */
 @Internal
 public final class Group {
+
+    private static final Log LOG = LogFactory.getLog(Group.class);
+    private static final Duration WARNING_INTERVAL = Duration.ofMinutes(1);
 
     private final Service service;
     private final String name;
@@ -24,6 +30,8 @@ public final class Group {
 
     private volatile Duration ttl;
     private volatile long maxPins;
+    private long droppedAtWarning;
+    private long nextWarning;
 
     Group(Service service, RouteSpec spec, @Nullable ManagedPinStore store, Duration patience) {
         this.service = service;
@@ -118,6 +126,17 @@ public final class Group {
     void maintain() {
         if (store != null) {
             store.maintain();
+            warnOfDrops(store.dropped(), service.now());
+        }
+    }
+
+    private void warnOfDrops(long dropped, long now) {
+        if (dropped > droppedAtWarning && now >= nextWarning) {
+            LOG.warn("Group " + Printable.of(name) + " of " + Printable.of(service.id()) + " is at max-pins, " + maxPins
+                    + ", and dropped " + (dropped - droppedAtWarning)
+                    + " pins. Raise it or shorten ttl, unless this is a flood of one-off keys.");
+            droppedAtWarning = dropped;
+            nextWarning = now + WARNING_INTERVAL.toMillis();
         }
     }
 

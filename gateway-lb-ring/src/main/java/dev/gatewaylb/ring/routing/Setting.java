@@ -20,7 +20,8 @@ public record Setting(String name, String text) {
     private static final Pattern DECIMAL = Pattern.compile("\\+?\\d{1,12}(\\.\\d+)?");
 
     public Setting {
-        text = text.strip();
+        // Text that is pasted from a web page has no-break spaces.
+        text = text.replaceAll("\\h", " ").strip();
     }
 
     /** A name without its case and separators, so that {@code maxPins} is {@code max-pins}. */

@@ -196,6 +196,58 @@ class DecisionTest {
     }
 
     @Test
+    void reachingMaxPinsIsLoggedOnceAMinute() {
+        RouteSpec small =
+                new RouteSpec("route", "route", "service", "shop", Sticky.MEMORY, Duration.ofHours(1), 10, 0, true);
+        Bench bench = new Bench(small, ServiceSettings.DEFAULT);
+        bench.list("a");
+        try (Output log = new Output()) {
+            for (String round : Client.keys("round", 4)) {
+                Client.keys(round, 10).forEach(bench::request);
+                bench.rings.maintain();
+                bench.clock.advance(Duration.ofSeconds(30));
+            }
+            assertThat(log.linesWith("Group shop of service is at max-pins, 10"))
+                    .satisfiesExactly(
+                            first -> assertThat(first).contains("dropped 10 pins"),
+                            second -> assertThat(second).contains("dropped 20 pins"));
+        }
+    }
+
+    @Test
+    void eachChangeOfMembershipOrStateIsOneLogLine() {
+        Bench bench =
+                new Bench(Bench.spec(Sticky.MEMORY, 0, true), Bench.settings(Duration.ZERO, Duration.ofSeconds(5)));
+        try (Output log = new Output()) {
+            bench.list("a", "b", "c");
+            bench.list("c", "b", "a");
+            bench.refuse("a", 5, "b");
+            bench.service.update(List.of(Node.of("a"), Node.of("b").weighing(2)));
+            bench.service.drain(bench.member("b"), true);
+            bench.clock.advance(Duration.ofSeconds(5));
+            bench.rings.maintain();
+            bench.clock.advance(Duration.ofSeconds(5));
+            bench.rings.maintain();
+            bench.rings.maintain();
+            bench.answer("a", PAGE);
+            Client.keys("key", 20).forEach(bench::request);
+
+            assertThat(log.linesWith("balancer.Service").stream()
+                            .map(line -> line.replaceFirst(".*balancer.Service\\s*(:|--) ", "")))
+                    .containsExactly(
+                            "Service service has 3 instances; joined: a, b, c",
+                            "Instance a of service is ejected, was active",
+                            "Service service has 2 instances; left: c; reweighted: b",
+                            "Instance c of service is lingering, was active",
+                            "Instance b of service is draining, was active",
+                            "Instance c of service is gone, was lingering",
+                            "Instance a of service is trial, was ejected",
+                            "Instance a of service is active, was trial");
+        }
+        assertThat(bench.service.members().all()).hasSize(2);
+    }
+
+    @Test
     void aRegistryFailureStartsTheEmptyGraceAgain() {
         Bench bench = Bench.of(Sticky.NONE, "a");
         bench.list();

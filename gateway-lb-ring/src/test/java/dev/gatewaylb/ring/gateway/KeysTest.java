@@ -33,6 +33,7 @@ class KeysTest {
             "{ name: Ring, args: { key: 'header:X-User-Id, cookie:uid', maxPins: 10, TTL: 2H, on_missing_key: Spread } }",
             "{ name: Ring, args: { key: ['header:X-User-Id', 'cookie:uid'], sticky: off, load-factor: off, ttl: 90 m } }",
             "{ name: Ring, args: { key: [{ header: X-User-Id }, { cookie: uid }], sticky: NONE, ttl: PT1H, learn: } }",
+            "'Ring=header:X-User-Id,\u00a0cookie:uid\u00a0'",
             "Ring");
 
     static final List<LiveBackend> fleet = LiveBackend.fleet("node", 7);
