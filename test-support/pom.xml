@@ -70,5 +70,10 @@
       <artifactId>spring-cloud-starter-loadbalancer</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 </project>
