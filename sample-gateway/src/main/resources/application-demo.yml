@@ -7,10 +7,26 @@ spring.cloud.gateway.server.webflux.routes:
       # A refused connection fails over without this. Retry also covers a request that a dying backend had accepted.
       - Retry=2
 
+  # The page at /demo sends the same shoppers down these two routes, and counts the sessions that break.
+  - id: shop-memory
+    uri: lb://counter
+    predicates: [ "Path=/shop/memory" ]
+    filters:
+      # A short ttl, so that a visitor can watch a drain come to its end.
+      - { name: Ring, args: { key: "header:X-Shopper-Memory", sticky: memory, ttl: 30s } }
+      - Retry=2
+  - id: shop-none
+    uri: lb://counter
+    predicates: [ "Path=/shop/none" ]
+    filters:
+      - { name: Ring, args: { key: "header:X-Shopper-None", sticky: none } }
+      - Retry=2
+
 # The demo's controls have no login, so it listens on loopback only.
 server.address: 127.0.0.1
 
 management.endpoints.web.exposure.include: health, prometheus, ring
+management.endpoint.ring.access: unrestricted
 spring.webflux.problemdetails.enabled: true
 
 spring.main.banner-mode: "off"

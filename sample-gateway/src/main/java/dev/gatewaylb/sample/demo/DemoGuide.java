@@ -13,7 +13,9 @@ final class DemoGuide implements ApplicationListener<ApplicationReadyEvent> {
     private static final String GUIDE = """
 
             The demo is running: a gateway, and three backends that each count a user's visits in memory.
-            In another terminal, repeat this. The same backend answers, and the count goes up:
+            Open $URL/demo in a browser to add, drain and kill backends under traffic, and watch the ring.
+
+            Or, in another terminal, repeat this. The same backend answers, and the count goes up:
 
               curl -H 'X-User-Id: alice' $URL/counter
 

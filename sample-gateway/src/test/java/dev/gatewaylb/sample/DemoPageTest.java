@@ -1,0 +1,104 @@
+package dev.gatewaylb.sample;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.gatewaylb.testing.Browser;
+import dev.gatewaylb.testing.Client;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.springframework.context.ConfigurableApplicationContext;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The demo as a visitor sees it, and with it the endpoint on the newer Spring line. */
+class DemoPageTest {
+
+    @AutoClose
+    static ConfigurableApplicationContext gateway;
+
+    static Client client;
+
+    @BeforeAll
+    static void start() {
+        gateway =
+                SampleGateway.start("--spring.profiles.active=demo", "--server.port=0", "--server.shutdown=immediate");
+        client = new Client(gateway.getEnvironment().getRequiredProperty("local.server.port", Integer.class));
+    }
+
+    @Test
+    void addingAndDrainingBreakSessionsOnlyWithoutPinsAndAKillBreaksItsOwn() {
+        try (Browser browser = Browser.start()) {
+            browser.open(client.uri("/demo"), 1200, false);
+            browser.awaitText("#backends", "backend-3");
+            eventually(() -> browser.text("#memory .hint").matches("\\d{3,} sessions.*"));
+            assertThat(broken(browser, "none")).isZero();
+
+            browser.click("#add");
+            eventually(() -> broken(browser, "none") >= 10);
+            browser.awaitText("#backends", "backend-4");
+            int afterAdding = broken(browser, "none");
+            browser.click("[aria-label='Drain backend-1']");
+            browser.awaitText("#backends", "draining");
+            eventually(() -> broken(browser, "none") >= afterAdding + 15);
+            assertThat(broken(browser, "memory")).isZero();
+            browser.screenshot("demo");
+
+            browser.click("[aria-label='Kill backend-2']");
+            eventually(() -> broken(browser, "memory") >= 10);
+            assertThat(browser.text("#memory .hint")).endsWith(" 0 failed");
+            assertThat(browser.errors()).isEmpty();
+        }
+    }
+
+    private static int broken(Browser browser, String sticky) {
+        return Integer.parseInt(browser.text("#" + sticky + " b"));
+    }
+
+    private static void eventually(Callable<Boolean> condition) {
+        await().atMost(Duration.ofSeconds(60)).pollInSameThread().until(condition);
+    }
+
+    @Test
+    void theEndpointExplainsPreviewsAndDrains() {
+        String home = json(client.get("/counter", Client.USER, "alice"))
+                .get("backend")
+                .asString();
+
+        assertThat(json(client.get("/actuator/ring/routes/counter?key=alice"))
+                        .get("instance")
+                        .asString())
+                .isEqualTo(home);
+        assertThat(client.get("/actuator/ring/routes/counter", "Ring-Key", "alice")
+                        .body())
+                .contains("\"pinned\"");
+        assertThat(post("/routes/counter", "{\"key\": \"alice\"}").body()).contains("\"pinned\"");
+        assertThat(post("/routes/counter", "{\"key\": alice").statusCode()).isEqualTo(400);
+        assertThat(json(client.get("/actuator/ring/services/counter?remove=" + home))
+                        .get("pinsBroken")
+                        .asInt())
+                .isPositive();
+        assertThat(post("/services/counter", "{\"instance\": \"backend-3\", \"drain\": true}")
+                        .body())
+                .contains("\"draining\"");
+        assertThat(post("/services/counter", "{\"instance\": \"backend-3\", \"drain\": false}")
+                        .body())
+                .contains("\"active\"");
+        assertThat(client.get("/actuator/ring/services/nope").body()).contains("404", "Unknown service");
+        assertThat(client.get("/actuator/prometheus").body()).contains("gateway_ring_decisions_total");
+    }
+
+    private static HttpResponse<String> post(String path, String body) {
+        return client.send(client.request("/actuator/ring" + path, "Content-Type", "application/json")
+                .POST(BodyPublishers.ofString(body)));
+    }
+
+    private static JsonNode json(HttpResponse<String> response) {
+        return JsonMapper.shared().readTree(response.body());
+    }
+}
