@@ -19,10 +19,9 @@ final class Threads {
         return thread;
     }
 
+    /** Cancelled timers stay queued until they are due: removing one takes a lock that could park an event loop. */
     static ScheduledThreadPoolExecutor scheduler(String name) {
-        ScheduledThreadPoolExecutor scheduler = new ScheduledThreadPoolExecutor(1, task -> daemon(name, task));
-        scheduler.setRemoveOnCancelPolicy(true);
-        return scheduler;
+        return new ScheduledThreadPoolExecutor(1, task -> daemon(name, task));
     }
 
     /** Repeats the task until the scheduler is shut down, also after it has thrown. */

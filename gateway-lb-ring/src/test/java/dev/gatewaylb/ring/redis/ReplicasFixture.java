@@ -54,9 +54,8 @@ abstract class ReplicasFixture {
 
     /** A replica that logs in as the user {@code remote}, with the rights that the manual lists. */
     Replica remoteReplica() {
-        redis.call((Object[])
-                ("ACL SETUSER remote on >secret ~ring:* +@connection +@read +@write +@scripting +time -@dangerous")
-                        .split(" "));
+        String rights = "~ring:* +@connection +@read +@write +@scripting +time -@dangerous";
+        redis.call((Object[]) ("ACL SETUSER remote on >secret " + rights).split(" "));
         RedisStandaloneConfiguration server = new RedisStandaloneConfiguration("127.0.0.1", redis.port());
         server.setUsername("remote");
         server.setPassword("secret");
