@@ -15,6 +15,7 @@
     <module>sample-gateway</module>
     <module>integration/backends</module>
     <module>integration/blockhound</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

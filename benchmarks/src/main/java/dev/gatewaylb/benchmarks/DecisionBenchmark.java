@@ -1,0 +1,68 @@
+package dev.gatewaylb.benchmarks;
+
+import dev.gatewaylb.ring.balancer.Decision;
+import dev.gatewaylb.ring.balancer.Reason;
+import dev.gatewaylb.ring.balancer.RingRoute;
+import dev.gatewaylb.ring.balancer.Visit;
+import dev.gatewaylb.ring.pin.Digest;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Random;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.TearDown;
+
+/** All that the balancer does for a request whose pin is in memory, beside hashing the key alone. */
+@SuppressWarnings("NullAway.Init")
+public class DecisionBenchmark extends Timed {
+
+    @Param({"1000", "100000"})
+    public int pins;
+
+    private RingRoute route;
+    private String[] keys;
+    private int turn;
+
+    @Setup
+    public void setUp() {
+        route = Inputs.route(pins);
+        keys = Inputs.uuids(pins);
+        // Sessions return in another order than they came in, or the processor would fetch their pins ahead.
+        String[] arrivals = keys.clone();
+        Collections.shuffle(Arrays.asList(arrivals), new Random(1));
+        for (int request = 0; request < 2 * pins; request++) {
+            decide(arrivals[request % pins]);
+        }
+    }
+
+    @TearDown
+    public void checkThatEveryPinHeld() {
+        if (route.decisions(Reason.NEW) != pins) {
+            throw new IllegalStateException(route.decisions(Reason.NEW) + " claims for " + pins + " keys");
+        }
+    }
+
+    @Benchmark
+    public long hashing() {
+        Digest digest = Digest.of(nextKey());
+        return digest.high() ^ digest.low();
+    }
+
+    @Benchmark
+    public Decision warmPin() {
+        return decide(nextKey());
+    }
+
+    private Decision decide(String key) {
+        Visit visit = route.visit(key);
+        Decision decision = visit.next(null).join();
+        visit.end();
+        return decision;
+    }
+
+    private String nextKey() {
+        turn = turn + 1 == keys.length ? 0 : turn + 1;
+        return keys[turn];
+    }
+}

@@ -1,0 +1,55 @@
+package dev.gatewaylb.benchmarks;
+
+import dev.gatewaylb.ring.hash.HashRing;
+import dev.gatewaylb.ring.hash.Placement;
+import dev.gatewaylb.ring.hash.Placements;
+import java.util.Map;
+import java.util.function.IntToDoubleFunction;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Setup;
+
+/** The balancer's lookup among 1,000 instances, with the weights and outages that make a walk long. */
+@SuppressWarnings("NullAway.Init")
+public class SkewBenchmark extends Timed {
+
+    private static final int INSTANCES = 1000;
+
+    @Param({"equal", "giant", "eightfold", "spread", "vast"})
+    public String weights;
+
+    /** The heaviest instances are the first to be unavailable. */
+    @Param({"0", "1", "900"})
+    public int unavailable;
+
+    private Placement placement;
+    private IntToDoubleFunction factor;
+
+    @Setup
+    public void setUp() {
+        Map<String, Double> fleet = Inputs.weights(INSTANCES, this::weight);
+        placement = Placements.ring(fleet, HashRing.DEFAULT_VIRTUAL_NODES);
+        double[] factors = new double[INSTANCES];
+        fleet.keySet().stream()
+                .skip(unavailable)
+                .forEach(name -> factors[placement.nodes().indexOf(name)] = 1);
+        factor = node -> factors[node];
+    }
+
+    private double weight(int rank) {
+        double lightness = rank / (INSTANCES - 1.0);
+        return switch (weights) {
+            case "equal" -> 1;
+            case "giant" -> rank == 0 ? 1e6 : 1;
+            case "eightfold" -> rank == 0 ? 8 : 1;
+            case "spread" -> Math.pow(10, 6 - 6 * lightness);
+            case "vast" -> Math.pow(10, 15 - 30 * lightness);
+            default -> throw new IllegalArgumentException("Unknown weights: " + weights);
+        };
+    }
+
+    @Benchmark
+    public int lookup(Keys keys) {
+        return placement.owner(placement.position(keys.next()), factor);
+    }
+}
