@@ -44,9 +44,8 @@ public class DecisionBenchmark extends Timed {
     }
 
     @Benchmark
-    public long hashing() {
-        Digest digest = Digest.of(nextKey());
-        return digest.high() ^ digest.low();
+    public Digest hashing() {
+        return Digest.of(nextKey());
     }
 
     @Benchmark

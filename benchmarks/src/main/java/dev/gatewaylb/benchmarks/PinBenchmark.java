@@ -64,8 +64,9 @@ public class PinBenchmark extends Timed {
             store.claim(digest(session), "10.0.0.1:8080", Duration.ZERO).join();
         }
         return key -> {
-            Pin pin = requireNonNull(store.cached(key));
-            store.renew(key, pin);
+            long now = CLOCK.millis();
+            Pin pin = requireNonNull(store.cached(key, now));
+            store.renew(key, pin, now);
             return pin;
         };
     }

@@ -194,7 +194,7 @@ public final class Service {
 
     private @Nullable Placement place(Map<String, Double> weights, ServiceSettings current) {
         try {
-            Placement placement = current.place(weights);
+            Placement placement = current.place(weights, members.placement());
             placedWith = current;
             refused = null;
             return placement;

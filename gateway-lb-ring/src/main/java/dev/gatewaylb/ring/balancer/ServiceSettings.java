@@ -5,6 +5,7 @@ import dev.gatewaylb.ring.hash.Placement;
 import dev.gatewaylb.ring.hash.Placements;
 import java.time.Duration;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The properties that apply to one service. A zero {@code warmUp} or {@code linger} is off. */
 @Internal
@@ -22,7 +23,12 @@ public record ServiceSettings(
 
     /** Builds a placement, or throws {@link IllegalArgumentException} if it would have too many points. */
     public Placement place(Map<String, Double> weights) {
-        return nginx ? Placements.nginx(weights) : Placements.ring(weights, virtualNodes);
+        return place(weights, null);
+    }
+
+    /** The same, built sooner if the previous placement shares most instances. */
+    public Placement place(Map<String, Double> weights, @Nullable Placement previous) {
+        return nginx ? Placements.nginx(weights) : Placements.ring(weights, virtualNodes, previous);
     }
 
     boolean placesLike(ServiceSettings other) {

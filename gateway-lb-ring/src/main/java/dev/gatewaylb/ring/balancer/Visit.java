@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.balancer;
 
 import dev.gatewaylb.ring.Internal;
 import dev.gatewaylb.ring.pin.Digest;
+import dev.gatewaylb.ring.pin.ManagedPinStore;
 import dev.gatewaylb.ring.pin.Pin;
 import dev.gatewaylb.ring.pin.PinStore;
 import java.time.Duration;
@@ -80,16 +81,17 @@ public final class Visit {
         if (current != null) {
             release(false);
         }
-        PinStore store = route.group().store();
+        long now = route.group().service().now();
+        ManagedPinStore store = route.group().store();
         if (store != null && digest != null) {
-            Pin cached = store.cached(digest);
+            Pin cached = store.cached(digest, now);
             if (cached != null) {
                 pin = cached;
             } else if (pin == null && !is(LOOKED_UP) && is(ISSUED | DRY)) {
                 return lookUp(store, digest, eligible);
             }
         }
-        return settle(eligible, ROUNDS);
+        return settle(eligible, ROUNDS, now);
     }
 
     /** The same, but a retry that has nobody left to try starts over, rather than fail. */
@@ -118,8 +120,11 @@ public final class Visit {
     }
 
     private CompletableFuture<Decision> settle(@Nullable Set<String> eligible, int rounds) {
+        return settle(eligible, rounds, route.group().service().now());
+    }
+
+    private CompletableFuture<Decision> settle(@Nullable Set<String> eligible, int rounds, long now) {
         Service service = route.group().service();
-        long now = service.now();
         if (pin == null && route.spec().loadFactor() != 0 && !claims()) {
             synchronized (service.traffic().admission) {
                 return begin(Decider.decide(this, eligible, now), now);
@@ -212,9 +217,9 @@ public final class Visit {
         }
         // A pin that is only passed over is still in use. One to an unknown instance must be left to age, and one that
         // this request wrote has had no second use, which is how a full store tells a session from a one-off key.
-        PinStore store = route.group().store();
+        ManagedPinStore store = route.group().store();
         if (store != null && digest != null && pin != null && decision.reason() != Reason.LAGGING && !is(CLAIMED)) {
-            store.renew(digest, pin);
+            store.renew(digest, pin, now);
         }
         return decision.done();
     }

@@ -4,10 +4,21 @@ import dev.gatewaylb.ring.Internal;
 import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A store as its group sees it: with limits to change, figures to read and an end. */
 @Internal
 public interface ManagedPinStore extends PinStore, AutoCloseable {
+
+    /** {@link #cached(Digest)} for a caller that has just read the clock, which costs as much as the lookup. */
+    default @Nullable Pin cached(Digest key, long now) {
+        return cached(key);
+    }
+
+    /** {@link #renew(Digest, Pin)} for a caller that has just read the clock. */
+    default void renew(Digest key, Pin pin, long now) {
+        renew(key, pin);
+    }
 
     /** Applies new limits to the pins already held and to later ones. */
     void limit(Duration ttl, long maxPins);

@@ -25,7 +25,12 @@ public final class MemoryPinStore implements ManagedPinStore {
 
     @Override
     public @Nullable Pin cached(Digest key) {
-        PinEntry entry = table.get(key);
+        return cached(key, clock.millis());
+    }
+
+    @Override
+    public @Nullable Pin cached(Digest key, long now) {
+        PinEntry entry = table.get(key, now);
         return entry == null ? null : entry.pin();
     }
 
@@ -36,8 +41,12 @@ public final class MemoryPinStore implements ManagedPinStore {
 
     @Override
     public void renew(Digest key, Pin pin) {
-        long now = clock.millis();
-        if (table.lifetime().isFresh(pin, now) || !table.needsRenewal(table.get(key), pin, now)) {
+        renew(key, pin, clock.millis());
+    }
+
+    @Override
+    public void renew(Digest key, Pin pin, long now) {
+        if (table.lifetime().isFresh(pin, now) || !table.needsRenewal(table.get(key, now), pin, now)) {
             return;
         }
         table.update(

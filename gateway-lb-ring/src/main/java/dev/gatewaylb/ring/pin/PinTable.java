@@ -40,7 +40,12 @@ public final class PinTable<E extends PinEntry> {
 
     /** The key's entry, unless it has expired. */
     public @Nullable E get(Digest key) {
-        return live(cache.get(key));
+        return get(key, clock.millis());
+    }
+
+    @Nullable
+    E get(Digest key, long now) {
+        return live(cache.get(key), now);
     }
 
     /**
@@ -50,7 +55,7 @@ public final class PinTable<E extends PinEntry> {
      */
     public @Nullable E update(Digest key, Function<@Nullable E, @Nullable E> change) {
         E result = cache.update(key, old -> {
-            E next = change.apply(live(old));
+            E next = change.apply(live(old, clock.millis()));
             if (next != old) {
                 order.replace(key, old, next);
             }
@@ -103,8 +108,8 @@ public final class PinTable<E extends PinEntry> {
         cache.forEach((key, entry) -> update(key, old -> null));
     }
 
-    private @Nullable E live(@Nullable E entry) {
-        return entry != null && clock.millis() < lifetime.expiry(entry.pin()) ? entry : null;
+    private @Nullable E live(@Nullable E entry, long now) {
+        return entry != null && now < lifetime.expiry(entry.pin()) ? entry : null;
     }
 
     private void evict(long most) {
