@@ -201,4 +201,50 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!--
+      Mutation testing of the packages that run without a gateway. The report is in target/pit-reports.
+        mvn test-compile -pl gateway-lb-ring -am -Dmutation=hash      (or pin, or balancer)
+    -->
+    <profile>
+      <id>mutation</id>
+      <activation>
+        <property>
+          <name>mutation</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.30.2</version>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+            <configuration>
+              <targetClasses>dev.gatewaylb.ring.${mutation}.*</targetClasses>
+              <targetTests>dev.gatewaylb.ring.${mutation}.*</targetTests>
+              <excludedGroups>slow</excludedGroups>
+              <outputFormats>HTML,CSV</outputFormats>
+              <timeoutConstant>1500</timeoutConstant>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>test-compile</phase>
+                <goals>
+                  <goal>mutationCoverage</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

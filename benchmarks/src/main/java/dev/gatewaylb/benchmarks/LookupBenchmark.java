@@ -7,12 +7,14 @@ import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.Warmup;
 
 /** From a UUID string to an instance, beside the peers and beside hashing alone. */
 @SuppressWarnings("NullAway.Init")
+@Warmup(iterations = 1, time = 2) // Dubbo takes this long to reach its best.
 public class LookupBenchmark extends Timed {
 
-    @Param({"10", "100"})
+    @Param("100")
     public int instances;
 
     @Param({"hashing", "ring", "armeria", "dubbo", "ketama"})

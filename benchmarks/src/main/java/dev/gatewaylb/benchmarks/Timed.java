@@ -18,5 +18,5 @@ import org.openjdk.jmh.annotations.Warmup;
 @Measurement(iterations = 5, time = 100, timeUnit = TimeUnit.MILLISECONDS)
 @Fork(
         value = 1,
-        jvmArgs = {"-Xms1g", "-Xmx1g", "-Xmn64m"})
+        jvmArgs = {"-Xms1g", "-Xmx1g", "-Xmn32m"})
 public abstract class Timed {}

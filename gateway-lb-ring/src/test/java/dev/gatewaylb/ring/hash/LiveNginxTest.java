@@ -19,10 +19,12 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** One nginx is both the proxy and every backend, and each backend answers with its own address. */
+@Tag("slow")
 class LiveNginxTest {
 
     private static final List<String> KEY_PREFIXES = List.of("user-", "é", "用户", "😀", "a b;c=");

@@ -15,6 +15,7 @@ import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntToDoubleFunction;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -115,6 +116,7 @@ class RingPlacementTest extends PlacementContract {
         return new SplittableRandom(ReferenceRing.hash(node)).nextLong();
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({"10, 50000", "100, 20000", "1000, 15000"})
     void theBusiestNodeHasAtMostFivePercentOverTheMean(int nodes, int mean) {
