@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.autoconfigure;
 
+import dev.gatewaylb.ring.client.ClientRoutes;
 import dev.gatewaylb.ring.routing.RingLoadBalancer;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,11 +37,19 @@ final class RingBalancerRegistrar implements BeanFactoryPostProcessor {
         }
         RootBeanDefinition ring = new RootBeanDefinition(
                 RingLoadBalancer.class,
-                () -> new RingLoadBalancer(service, SingletonSupplier.of(() -> other(beans, preferred, service))));
+                () -> new RingLoadBalancer(
+                        service,
+                        SingletonSupplier.of(() -> withClients(beans, service, other(beans, preferred, service)))));
         ring.setPrimary(true);
         // Never injected: a balancer that wraps another would get this one, and the two would call each other.
         ring.setDefaultCandidate(false);
         ((BeanDefinitionRegistry) beans).registerBeanDefinition(NAME, ring);
+    }
+
+    private static ReactorServiceInstanceLoadBalancer withClients(
+            BeanFactory beans, String service, ReactorServiceInstanceLoadBalancer other) {
+        ClientRoutes clients = beans.getBeanProvider(ClientRoutes.class).getIfAvailable();
+        return clients == null ? other : clients.balancer(service, other);
     }
 
     /** The balancer that Spring would have used. Its type is only certain once the context has made it. */

@@ -3,6 +3,8 @@ package dev.gatewaylb.ring.autoconfigure;
 import dev.gatewaylb.ring.Internal;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 
@@ -41,7 +43,20 @@ public record RingProperties(
     static final String PREFIX = "gateway.ring";
 
     OneService everyService() {
-        return new OneService(placement, virtualNodes, refreshInterval, emptyGrace, warmUp, linger, ejection);
+        return new OneService(
+                placement,
+                virtualNodes,
+                refreshInterval,
+                emptyGrace,
+                warmUp,
+                linger,
+                ejection,
+                null,
+                null,
+                null,
+                null,
+                null,
+                null);
     }
 
     /**
@@ -100,6 +115,14 @@ public record RingProperties(
      * @param warmUp The time over which a joining instance's weight rises, or off.
      * @param linger How long an instance that left the registry keeps serving its pins, or off.
      * @param ejection When a failing instance is taken out of service.
+     * @param key Key sources that place this application's load-balanced WebClient, RestClient, RestTemplate and
+     *     OpenFeign calls to the service: header:NAME, cookie:NAME, query:NAME or path.
+     * @param sticky Where the pins of those calls live: none (the default), memory, or redis to follow the gateway's.
+     * @param group The gateway's group whose pins those calls share.
+     * @param ttl Idle time after which such a pin is forgotten. Give it the gateway's value.
+     * @param maxPins Ceiling of the group's local pins.
+     * @param onUnavailable Whether such a call may go to another instance while its own is unavailable: failover or
+     *     reject.
      */
     public record OneService(
             @Nullable String placement,
@@ -108,5 +131,25 @@ public record RingProperties(
             @Nullable String emptyGrace,
             @Nullable String warmUp,
             @Nullable String linger,
-            @Nullable Ejecting ejection) {}
+            @Nullable Ejecting ejection,
+            @Nullable List<String> key,
+            @Nullable String sticky,
+            @Nullable String group,
+            @Nullable String ttl,
+            @Nullable String maxPins,
+            @Nullable String onUnavailable) {
+
+        /** Those settings that are arguments of {@code Ring}. */
+        Map<String, String> arguments() {
+            Map<String, String> given = new TreeMap<>();
+            given.put("key", key == null ? null : String.join(",", key));
+            given.put("sticky", sticky);
+            given.put("group", group);
+            given.put("ttl", ttl);
+            given.put("max-pins", maxPins);
+            given.put("on-unavailable", onUnavailable);
+            given.values().removeIf(Objects::isNull);
+            return given;
+        }
+    }
 }

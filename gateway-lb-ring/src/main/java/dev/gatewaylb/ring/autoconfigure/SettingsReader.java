@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.autoconfigure;
 
 import dev.gatewaylb.ring.balancer.Ejection;
 import dev.gatewaylb.ring.balancer.ServiceSettings;
+import dev.gatewaylb.ring.client.ClientArguments;
 import dev.gatewaylb.ring.hash.Placement;
 import dev.gatewaylb.ring.routing.CookieSeal;
 import dev.gatewaylb.ring.routing.CookieSettings;
@@ -37,22 +38,29 @@ final class SettingsReader {
         SettingsReader reader = new SettingsReader(RingProperties.PREFIX);
         ServiceSettings everyService = reader.service(given.everyService(), ServiceSettings.DEFAULT);
         Map<String, ServiceSettings> services = new HashMap<>();
+        RingArguments defaults = RingArguments.DEFAULT.with(
+                Objects.requireNonNullElse(given.defaults(), Map.of()), reader.prefix + "defaults.");
+        Map<String, Map<String, String>> clients = new HashMap<>();
         Objects.requireNonNullElse(given.services(), Map.<String, RingProperties.OneService>of())
-                .forEach((id, one) -> services.put(
-                        id.toLowerCase(Locale.ROOT),
-                        reader.under("services." + id).service(one, everyService)));
+                .forEach((id, one) -> {
+                    SettingsReader own = reader.under("services." + id);
+                    services.put(id.toLowerCase(Locale.ROOT), own.service(one, everyService));
+                    if (!one.arguments().isEmpty()) {
+                        clients.put(id, ClientArguments.check(one.arguments(), defaults, own.prefix));
+                    }
+                });
         int shards = Math.min(64, 4 * Runtime.getRuntime().availableProcessors());
         return new RingSettings(
                 !Boolean.FALSE.equals(given.enabled()),
                 reader.read("shards", given.shards(), value -> (int) value.whole(0, MOST_SHARDS), shards),
-                RingArguments.DEFAULT.with(
-                        Objects.requireNonNullElse(given.defaults(), Map.of()), reader.prefix + "defaults."),
+                defaults,
                 reader.under("cookie")
                         .cookie(Objects.requireNonNullElse(
                                 given.cookie(),
                                 new RingProperties.Cookie(null, null, null, null, null, null, null, null, null))),
                 everyService,
-                Map.copyOf(services));
+                Map.copyOf(services),
+                Map.copyOf(clients));
     }
 
     private SettingsReader under(String name) {

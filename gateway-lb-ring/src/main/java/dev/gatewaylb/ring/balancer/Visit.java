@@ -40,6 +40,7 @@ public final class Visit {
     private static final int STREAM = 1 << 5;
     private static final int ENDED = 1 << 6;
     private static final int DRY = 1 << 7;
+    private static final int UNCOUNTED = 1 << 8;
 
     private final RingRoute route;
     private @Nullable String key;
@@ -65,6 +66,11 @@ public final class Visit {
         key = value;
         boolean needed = route.spec().sticky().stored() || route.spec().loadFactor() != 0;
         digest = value != null && needed ? Digest.of(value) : null;
+    }
+
+    /** Before the first attempt, for a request whose end nobody will see: it holds nothing, and needs no {@link #end}. */
+    public void uncounted() {
+        set(UNCOUNTED);
     }
 
     /** The session's pin as this request knows it. */
@@ -206,9 +212,8 @@ public final class Visit {
             Group group = route.group();
             current = decision;
             answersBefore = member.answers.intValue();
-            group.service().traffic().add(member, 1);
-            route.keyLoad(digest, 1);
-            if (member.health.beginTrial(now)) {
+            count(member, 1);
+            if (!is(UNCOUNTED) && member.health.beginTrial(now)) {
                 flags |= TRIAL;
             }
             if (group.sticky() == Sticky.COOKIE) {
@@ -367,11 +372,17 @@ public final class Visit {
             return;
         }
         current = null;
-        route.group().service().traffic().add(member, -1);
-        route.keyLoad(digest, -1);
+        count(member, -1);
         endTrial(member);
         if (!is(ENDED)) {
             attempts = new Attempt(member, refused, attempts);
+        }
+    }
+
+    private void count(Member member, int requests) {
+        if (!is(UNCOUNTED)) {
+            route.group().service().traffic().add(member, requests);
+            route.keyLoad(digest, requests);
         }
     }
 

@@ -1,13 +1,12 @@
 package dev.gatewaylb.ring.gateway;
 
 import dev.gatewaylb.ring.pin.Digest;
+import dev.gatewaylb.ring.routing.PathVariables;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.discovery.DiscoveryLocatorProperties;
@@ -18,7 +17,6 @@ import org.springframework.cloud.gateway.route.Route;
 final class RouteFacts {
 
     private static final Pattern UUID_ID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
-    private static final Pattern VARIABLE = Pattern.compile("\\{\\*?([^:{}]+)[:}]");
 
     /** What differs between processes in a predicate's text. */
     private static final Pattern OBJECT_NAME = Pattern.compile("[\\w.$]*\\$\\$Lambda[\\w$/@]*|@\\p{XDigit}{1,8}\\b");
@@ -56,21 +54,13 @@ final class RouteFacts {
 
     /** The variable of the route's {@code Path} predicate that is meant, as it is spelt there. */
     static String pathVariable(Route route, String wanted) {
-        Set<String> variables = new TreeSet<>();
+        List<String> patterns = new ArrayList<>();
         route.getPredicate().accept(predicate -> {
             if (predicate.getConfig() instanceof PathRoutePredicateFactory.Config path) {
-                path.getPatterns()
-                        .forEach(pattern ->
-                                VARIABLE.matcher(pattern).results().forEach(found -> variables.add(found.group(1))));
+                patterns.addAll(path.getPatterns());
             }
         });
-        List<String> alike = variables.stream().filter(wanted::equalsIgnoreCase).toList();
-        if (variables.contains(wanted) || alike.size() == 1) {
-            return variables.contains(wanted) ? wanted : alike.get(0);
-        }
-        throw new IllegalArgumentException("its key has path:" + wanted + ", but its Path predicate has "
-                + (variables.isEmpty() ? "no variables" : "only " + String.join(", ", variables))
-                + "; name one there, as in Path=/rooms/{" + wanted + "}/**");
+        return PathVariables.find(wanted, patterns);
     }
 
     /** Whether the discovery locator made the route, which then vanishes whenever the registry fails. */

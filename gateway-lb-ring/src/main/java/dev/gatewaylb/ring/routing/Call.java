@@ -76,6 +76,11 @@ public final class Call {
         probe = accepts;
     }
 
+    /** For a stack that cannot see a request's end: the call is never counted in flight, and needs no {@link #end}. */
+    public void uncounted() {
+        visit.uncounted();
+    }
+
     /** Begins the first attempt, or one that the user's retry asks for. */
     public void attempt() {
         expected = true;
@@ -89,7 +94,8 @@ public final class Call {
         return expected && route.route().spec().service().equals(service);
     }
 
-    Mono<Response<ServiceInstance>> choose(Request<?> balanced) {
+    /** Picks the attempt's instance. */
+    public Mono<Response<ServiceInstance>> choose(Request<?> balanced) {
         expected = false;
         SupplierChain suppliers = route.suppliers();
         if (suppliers != null && suppliers.filters()) {

@@ -4,6 +4,7 @@ import dev.gatewaylb.ring.Internal;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
+import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
 import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLHandshakeException;
@@ -27,13 +28,17 @@ public enum Failure {
             if (cause instanceof ConnectException
                     || cause instanceof NoRouteToHostException
                     || cause instanceof UnknownHostException
-                    || cause instanceof SSLHandshakeException) {
+                    || cause instanceof SSLHandshakeException
+                    || timedOutConnecting(cause)) {
                 return CONNECT;
             }
-            // By name, as only some stacks have Reactor Netty. An abort is the client's, and the pool is this
-            // gateway's.
+            // By name, as each stack has its own HTTP client. An abort is the client's, while the pool and an
+            // interrupt are this gateway's.
             String type = cause.getClass().getSimpleName();
-            if (type.equals("AbortedException") || type.startsWith("PoolAcquire")) {
+            if (type.equals("AbortedException")
+                    || type.startsWith("PoolAcquire")
+                    || type.equals("ConnectionRequestTimeoutException")
+                    || cause instanceof InterruptedException) {
                 return OTHER;
             }
             if (cause instanceof IOException
@@ -44,5 +49,12 @@ public enum Failure {
             cause = cause.getCause();
         }
         return failure;
+    }
+
+    /** Blocking clients report it as any other timeout, but for the name or the message. */
+    private static boolean timedOutConnecting(Throwable error) {
+        return error.getClass().getSimpleName().endsWith("ConnectTimeoutException")
+                || (error instanceof SocketTimeoutException
+                        && "connect timed out".equalsIgnoreCase(error.getMessage()));
     }
 }

@@ -1,0 +1,28 @@
+package dev.gatewaylb.ring.autoconfigure;
+
+import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.client.ClientOutcomes;
+import dev.gatewaylb.ring.client.ClientRoutes;
+import dev.gatewaylb.ring.routing.RouteTable;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.context.annotation.Bean;
+
+/** The ring for the application's own load-balanced calls. */
+@Internal
+@AutoConfiguration(after = RingAutoConfiguration.class)
+@ConditionalOnBean(RouteTable.class)
+public final class RingClientAutoConfiguration {
+
+    RingClientAutoConfiguration() {}
+
+    @Bean
+    ClientRoutes ringClientRoutes(RouteTable table) {
+        return new ClientRoutes(table);
+    }
+
+    @Bean
+    ClientOutcomes ringClientOutcomes(ClientRoutes routes) {
+        return new ClientOutcomes(routes);
+    }
+}

@@ -1,0 +1,40 @@
+package dev.gatewaylb.ring.autoconfigure;
+
+import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.routing.RouteTable;
+import dev.gatewaylb.ring.webmvc.RingFilterSupplier;
+import dev.gatewaylb.ring.webmvc.RouteFinder;
+import dev.gatewaylb.ring.webmvc.ServletRoutes;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+
+/** {@code Ring} in Gateway Server WebMVC. */
+@Internal
+@AutoConfiguration(after = RingAutoConfiguration.class)
+@ConditionalOnClass(name = "org.springframework.cloud.gateway.server.mvc.config.RouterFunctionHolderFactory")
+@ConditionalOnBean(RouteTable.class)
+@ConditionalOnProperty(name = "spring.cloud.gateway.server.webmvc.enabled", matchIfMissing = true)
+public final class RingWebMvcAutoConfiguration {
+
+    RingWebMvcAutoConfiguration() {}
+
+    @Bean
+    RingFilterSupplier ringFilterSupplier() {
+        return new RingFilterSupplier();
+    }
+
+    @Bean
+    ServletRoutes ringServletRoutes(RouteTable table, ApplicationContext context) {
+        return new ServletRoutes(table, context);
+    }
+
+    @Bean
+    static RouteFinder ringRouteFinder(ObjectProvider<ServletRoutes> routes) {
+        return new RouteFinder(routes::getObject);
+    }
+}
