@@ -12,6 +12,7 @@
     <module>test-support</module>
     <module>gateway-lb-ring</module>
     <module>integration/registries</module>
+    <module>integration/webmvc</module>
     <module>sample-gateway</module>
     <module>integration/backends</module>
     <module>integration/blockhound</module>
