@@ -8,9 +8,11 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.context.annotation.Bean;
 
-/** The ring for the application's own load-balanced calls. */
+/** The ring for the application's own load-balanced calls. It comes after the gateways, to hear of a refresh last. */
 @Internal
-@AutoConfiguration(after = RingAutoConfiguration.class)
+@AutoConfiguration(
+        after = {RingAutoConfiguration.class, RingWebMvcAutoConfiguration.class},
+        afterName = "org.springframework.cloud.gateway.config.GatewayAutoConfiguration")
 @ConditionalOnBean(RouteTable.class)
 public final class RingClientAutoConfiguration {
 

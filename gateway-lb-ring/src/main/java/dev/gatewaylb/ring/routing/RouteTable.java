@@ -39,6 +39,7 @@ public final class RouteTable {
     private Map<String, List<RoutePlan>> byOwner = Map.of();
     private Set<String> warned = Set.of();
     private volatile Map<String, BoundRoute> routes = Map.of();
+    private volatile Map<String, BoundRoute> clients = Map.of();
 
     public RouteTable(Rings rings, Discovery discovery, Supplier<RingSettings> settings, BooleanSupplier hasRedis) {
         this.rings = rings;
@@ -54,6 +55,11 @@ public final class RouteTable {
     /** The installed routes, by {@link RouteSpec#name()}. */
     public Map<String, BoundRoute> routes() {
         return routes;
+    }
+
+    /** Those of them that place the application's own calls, by service id in any case. */
+    public Map<String, BoundRoute> clients() {
+        return clients;
     }
 
     /** The error for a route whose {@code Ring} is wrong. */
@@ -110,7 +116,32 @@ public final class RouteTable {
     public synchronized Map<String, BoundRoute> install(String owner, List<RoutePlan> plans) {
         Map<String, List<RoutePlan>> next = new TreeMap<>(byOwner);
         next.put(owner, List.copyOf(plans));
-        List<RoutePlan> all = next.values().stream().flatMap(List::stream).toList();
+        return install(next);
+    }
+
+    /** Follows a change to the clients' settings alone. */
+    public synchronized void installClients() {
+        if (!clients.isEmpty() || !settings().clients().isEmpty()) {
+            install(byOwner);
+        }
+    }
+
+    /** Made anew at each install, so that one refresh can change a group that a client shares with a route. */
+    private List<RoutePlan> planClients() {
+        Map<String, Map<String, String>> keyed =
+                settings().enabled() ? settings().clients() : Map.of();
+        return keyed.entrySet().stream()
+                .map(client -> {
+                    String name = "client:" + client.getKey();
+                    return plan(name, name, client.getKey(), client.getValue(), UnaryOperator.identity());
+                })
+                .toList();
+    }
+
+    private Map<String, BoundRoute> install(Map<String, List<RoutePlan>> next) {
+        List<RoutePlan> own = planClients();
+        List<RoutePlan> all = Stream.concat(next.values().stream().flatMap(List::stream), own.stream())
+                .toList();
         checkTogether(all);
         warnOfSplitSessions(all);
         RingSettings current = settings();
@@ -128,7 +159,11 @@ public final class RouteTable {
                             discovery.watch(route.group().service()),
                             rings.clock()));
         }
+        Map<String, BoundRoute> byService = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        own.forEach(plan ->
+                byService.put(plan.spec().service(), bound.get(plan.spec().name())));
         byOwner = next;
+        clients = Collections.unmodifiableMap(byService);
         routes = Collections.unmodifiableMap(bound);
         return routes;
     }

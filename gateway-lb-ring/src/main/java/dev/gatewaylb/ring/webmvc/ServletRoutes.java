@@ -7,7 +7,6 @@ import dev.gatewaylb.ring.routing.RoutePlan;
 import dev.gatewaylb.ring.routing.RouteTable;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -128,7 +127,7 @@ public final class ServletRoutes
     private void install(Map<String, List<DeclaredRoute>> declared) {
         Map<String, RoutePlan> plans = new LinkedHashMap<>();
         Map<String, RingHandler> named = new HashMap<>();
-        Map<RingHandler, String> names = new IdentityHashMap<>();
+        Map<RingHandler, String> names = new HashMap<>();
         for (DeclaredRoute route :
                 declared.values().stream().flatMap(List::stream).toList()) {
             RingHandler handler = route.handler();

@@ -4,9 +4,11 @@ import static dev.gatewaylb.testing.Client.USER;
 import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.ring.balancer.Rings;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.TestGateway;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -49,6 +51,12 @@ class ClientInGatewayTest {
             assertThat(called).isEqualTo(gateway.backendsOf("/cart/", users)).containsValue("B");
             assertThat(Stream.generate(() -> gateway.backendOf("/static", "u1")).limit(2))
                     .containsExactlyInAnyOrder("A", "B");
+
+            // Neither may hold the other to the group's old ttl.
+            gateway.refresh(yaml + "gateway.ring.defaults.ttl: 2h\n");
+            assertThat(gateway.bean(Rings.class).routes().values())
+                    .map(route -> route.spec().ttl())
+                    .containsExactly(Duration.ofHours(2), Duration.ofHours(2));
         }
     }
 }
