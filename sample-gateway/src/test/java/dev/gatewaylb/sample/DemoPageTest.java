@@ -36,7 +36,7 @@ class DemoPageTest {
         try (Browser browser = Browser.start()) {
             browser.open(client.uri("/demo"), 1200, false);
             browser.awaitText("#backends", "backend-3");
-            eventually(() -> browser.text("#memory .hint").matches("\\d{3,} sessions.*"));
+            eventually(() -> browser.text("#memory .hint").matches("(?s)\\d{3,} sessions.*"));
             assertThat(broken(browser, "none")).isZero();
 
             browser.click("#add");

@@ -18,7 +18,7 @@ final class Owners {
     /** How many evenly spaced positions {@link #picture()} shows. */
     private static final int PICTURE = 240;
 
-    // With three probes and weights a share has no closed form, so it is sampled.
+    // With several probes and weights a share has no closed form, so it is sampled.
     private static final int SAMPLES_PER_INSTANCE = 2048;
     private static final int FEWEST_SAMPLES = 1 << 16;
     private static final int MOST_SAMPLES = 1 << 20;
@@ -89,7 +89,7 @@ final class Owners {
         sample(samples, position -> {
             int from = at(position);
             int to = after.at(position);
-            boolean same = from < 0 || to < 0
+            boolean same = (from < 0 || to < 0)
                     ? from == to
                     : placement.nodes().get(from).equals(after.placement.nodes().get(to));
             moved[0] += same ? 0 : 1;

@@ -116,6 +116,9 @@ final class Preview {
     private List<String> notes() {
         ServiceSettings settings = survey.service().settings();
         List<String> notes = survey.notes();
+        if (survey.suppliers().note() != null) {
+            notes.add("After the change, the suppliers may allow other instances than now, or not the added ones.");
+        }
         if (survey.has(Sticky.NONE)) {
             notes.add("On a route with sticky: none, each key that moves is a broken session.");
         }

@@ -11,6 +11,7 @@ import dev.gatewaylb.ring.pin.ManagedPinStore;
 import dev.gatewaylb.ring.routing.BoundRoute;
 import dev.gatewaylb.ring.routing.RouteTable;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -79,6 +80,7 @@ final class StateReader {
                 table.routes().values().stream()
                         .filter(route -> route.route().group().service().equals(service))
                         .map(StateReader::route)
+                        .sorted(Comparator.comparing(Answers.RouteState::route))
                         .toList(),
                 survey.owners().picture(),
                 notes);

@@ -43,9 +43,13 @@ function fill(parent, ...children) {
   if (!parent.isEqualNode(next)) parent.replaceChildren(...next.childNodes);
 }
 
-/** An instance keeps its colour while the page is open. Steps of the golden angle keep neighbours apart. */
+/**
+ * An instance keeps its colour while the page is open. Steps of the golden angle keep neighbours apart, but in a large
+ * fleet their thin arcs would blend into grey.
+ */
 function tint(node, instance) {
-  if (!hues.has(instance)) hues.set(instance, (255 + hues.size * 137.508) % 360);
+  const step = view.service.instances.length > 100 ? 2.3 : 137.508;
+  if (!hues.has(instance)) hues.set(instance, (255 + hues.size * step) % 360);
   node.classList.add("tinted");
   node.style.setProperty("--hue", hues.get(instance));
   return node;
@@ -111,7 +115,7 @@ function show() {
   $("main").classList.remove("stale");
   if (!service) return;
   if (service.service !== view.service?.service) forget();
-  if (view.previewed && service.fingerprint !== view.service.fingerprint) {
+  if (view.previewed && basis(service) !== basis(view.service)) {
     view.previewed = null;
     fill($("previewed"), ...hints(["The ring has changed since that preview."]));
   }
@@ -128,6 +132,9 @@ function show() {
   showInstances();
   showRoutes();
 }
+
+/** What a preview rests on. */
+const basis = service => service.fingerprint + service.instances.map(each => Number(each.share > 0)).join("");
 
 function forget() {
   Object.assign(view, { explained: null, previewed: null, hovered: null, limit: PAGE_SIZE });
@@ -273,7 +280,7 @@ function fillRow(row, each, scale) {
   fill(inFlight, whole(each.inFlight));
   fill(pins, whole(each.pins));
   const leaving = each.drainedBy || each.state === "lingering";
-  fill(stop.firstChild, each.safeToStop ? "Safe to stop" : leaving ? "Not yet…" : "Stop it…");
+  fill(stop.firstChild, each.safeToStop ? "Safe to stop" : leaving ? "Not yet…" : "Check…");
   stop.firstChild.className = each.safeToStop ? "good" : leaving ? "warn" : "";
 }
 

@@ -57,6 +57,7 @@ class EndpointTest {
               endpoints.web.exposure.include: ring, env
               endpoint: { ring.access: unrestricted, env.show-values: always }
             spring.jackson.property-naming-strategy: SNAKE_CASE
+            spring.cloud.loadbalancer: { zone: eu, clients.zoned.configurations: zone-preference }
             innocent-name: %s
             gateway.ring:
               refresh-interval: 1h
@@ -76,7 +77,8 @@ class EndpointTest {
                             "last",
                             "bad",
                             "empty",
-                            "memory")
+                            "memory",
+                            "zoned")
                     .map(name -> route(name, ring()))
                     .collect(Collectors.joining())
             + Stream.of("ring", "nginx", "none")
@@ -268,6 +270,26 @@ class EndpointTest {
         assertThat(madeUp.get("reason").asText()).isEqualTo("ring");
         assertThat(madeUp.get("instance").asText())
                 .isEqualTo(gateway.get("/learn/", "Session", "s2").body());
+    }
+
+    @Test
+    void explainAndSharesFollowTheApplicationsSuppliers() {
+        gateway.serve("zoned", named(a, "zone", "us"));
+        gateway.backendOf("/zoned/", "u1");
+        gateway.serve("zoned", named(a, "zone", "us"), named(b, "zone", "eu"), named(c, "zone", "us"));
+
+        JsonNode explained = operator.explain("zoned", "u1");
+
+        assertThat(explained.get("reason").asText()).isEqualTo("filtered");
+        assertThat(explained.get("instance").asText())
+                .isEqualTo(gateway.backendOf("/zoned/", "u1"))
+                .isEqualTo("B");
+        assertThat(row(operator.read("/services/zoned"), "B").get("share").asDouble())
+                .isEqualTo(1);
+        // The suppliers turn to the other zone once this one is empty, which no preview can ask them.
+        JsonNode preview = operator.read("/services/zoned?remove=B");
+        assertThat(preview.get("keysMoved").asDouble()).isEqualTo(1);
+        assertThat(preview.get("notes").toString()).contains("may allow other instances");
     }
 
     @Test
