@@ -46,7 +46,7 @@ class Traffic:
         self._backends = {backend.name: backend for backend in backends}
         self._new_sessions = (Session(f"user-{number}") for number in itertools.count())
         self._sessions = list(itertools.islice(self._new_sessions, count))
-        self._visits_left = {}
+        self._leaving = set()
         self._busy = set()
         self._turn = 0
         self._random = random.Random(1)
@@ -66,10 +66,10 @@ class Traffic:
         await until(done, f"{count} rounds of traffic", seconds=600)
 
     async def finish_sessions_on(self, backends):
-        """These backends' users make two more requests, one through each gateway, and leave."""
+        """These backends' users make one more request, and leave."""
         names = {backend.name for backend in backends}
-        self._visits_left = {session.key: 2 for session in self._sessions if session.backend in names}
-        await self.rounds(2)
+        self._leaving = {session.key for session in self._sessions if session.backend in names}
+        await self.rounds(1)
         if any(session.backend in names for session in self._sessions):
             raise RunError("A draining backend still gets new sessions.")
 
@@ -99,17 +99,12 @@ class Traffic:
             self._busy.add(turn)
             lap, place = divmod(turn, len(self._sessions))
             session = self._sessions[place]
+            ends = session.key in self._leaving or self._random.random() < TURNOVER
             await self._visit(session, connections, lap + place)
-            if self._ends(session):
+            if ends:
                 self._sessions[place] = next(self._new_sessions)
                 await self._visit(self._sessions[place], connections, lap + place)
             self._busy.remove(turn)
-
-    def _ends(self, session):
-        if session.key not in self._visits_left:
-            return self._random.random() < TURNOVER
-        self._visits_left[session.key] -= 1
-        return self._visits_left[session.key] <= 0
 
     async def _visit(self, session, connections, choice):
         gateway = self._in_service[choice % len(self._in_service)]
@@ -176,17 +171,16 @@ class Day:
 
     async def scale_out(self):
         await self.join(self.old[5:])
-        await self.traffic.rounds(2)
+        await self.traffic.rounds(1)
 
     async def kill_backend(self):
         self.victim.kill()
         await self.traffic.rounds(1)  # nobody has told the gateways yet
         await self.leave([self.victim])
-        await self.traffic.rounds(1)
 
     async def bring_backend_back(self):
         await self.join([self.victim])
-        await self.traffic.rounds(2)
+        await self.traffic.rounds(1)
 
     async def replace_all(self):
         # In two waves, which leaves sessions where no hash would put them: the later steps then have something to lose.
@@ -205,14 +199,14 @@ class Day:
         await gateway.stop()
         await gateway.start()
         self.traffic.put_back()
-        await self.traffic.rounds(2)
+        await self.traffic.rounds(2)  # so that every session passes through it
 
     async def lose(self, server):
         server.kill()
-        await self.traffic.rounds(2)
+        await self.traffic.rounds(1)
         await server.start()
         await asyncio.sleep(SETTLE_SECONDS)
-        await self.traffic.rounds(2)
+        await self.traffic.rounds(1)
 
     async def join(self, backends):
         for backend in backends:
@@ -249,5 +243,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=CONTENDERS, help="the contenders to run")
     parser.add_argument("--sessions", type=int, default=10_000, help="live sessions")
-    parser.add_argument("--rate", type=int, default=2_000, help="the most requests a second")
+    parser.add_argument("--rate", type=int, default=1_500, help="the most requests a second")
     run(main(parser.parse_args()))

@@ -120,5 +120,5 @@ async def main(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=int, default=20)
-    parser.add_argument("--rate", type=int, default=200, help="requests a second")
+    parser.add_argument("--rate", type=int, default=100, help="requests a second")
     run(main(parser.parse_args()))

@@ -2,6 +2,7 @@
 """Times warm Ring routes beside a direct route and Spring's round robin, in alternating runs on one gateway."""
 
 import argparse
+import asyncio
 import time
 from pathlib import Path
 from statistics import median
@@ -14,12 +15,19 @@ from harness.servers import Redis, Registry, start_backends
 from harness.wrk import Load, alternate, ratios
 
 BATCHES = 5
+QUIET_JIT = 0.05
 BACKENDS = 10
 STICKY = ("memory", "cookie", "redis")
 NAMES = ("direct", "round-robin", *STICKY)
 
 # What is compared, with what, and the least share of its throughput that is wanted.
-COMPARISONS = (("memory", "direct", 0), ("memory", "round-robin", 1), ("cookie", "memory", 0.9), ("redis", "memory", 0.8))
+COMPARISONS = (
+    ("memory", "direct", 0),
+    ("memory", "round-robin", 1),
+    ("cookie", "memory", 0.9),
+    ("redis", "memory", 0.8),
+    ("scraped", "memory", 0.98),
+)
 MOST_P99 = 1.05  # of memory over round robin
 
 
@@ -34,6 +42,18 @@ def routes(names, backend):
     return [one("a", name) for name in names] + [one("b", name) for name in reversed(names)]
 
 
+class ScrapedLoad(Load):
+    """With a Prometheus scrape in each run. The meters read counts that are kept anyway, so scrapes are all they cost."""
+
+    async def run(self, seconds):
+        async def scrape():
+            await asyncio.sleep(seconds / 2)
+            await self.gateway.metrics()
+
+        sample, _ = await asyncio.gather(super().run(seconds), scrape())
+        return sample
+
+
 async def warm_loads(gateway, names, keys):
     """Pins every key, a batch at a time. wrk runs between batches, so that the JIT sees every route from the start."""
     users = {name: sessions("user", keys) for name in names}
@@ -42,8 +62,25 @@ async def warm_loads(gateway, names, keys):
         for name in set(names) & set(STICKY):
             await visit_all(gateway.port, f"/a-{name}", users[name][end - batch : end])
         loads = [Load(name, gateway, [f"/a-{name}", f"/b-{name}"], users[name][:end]) for name in names]
+        if "memory" in names:
+            scraped = ScrapedLoad("scraped", gateway, ["/a-memory", "/b-memory"], users["memory"][:end])
+            loads.insert(names.index("memory") + 1, scraped)
         await alternate(loads, 1, 1)
     return loads
+
+
+async def with_jit_share(gateway, loads, rounds, seconds):
+    """The loads' samples, and the share of that time in which the JIT was at work."""
+
+    async def compiling():
+        series = await gateway.metrics()
+        return sum(value for name, value in series.items() if name.startswith("jvm_compilation_time_ms")) / 1000
+
+    before, began = await compiling(), time.monotonic()
+    samples = await alternate(loads, rounds, seconds)
+    share = (await compiling() - before) / (time.monotonic() - began)
+    progress(f"  {samples[loads[0].name][-1].per_second:,.0f} requests a second, the JIT busy {share:.0%} of the time")
+    return samples, share
 
 
 async def main(options):
@@ -56,18 +93,20 @@ async def main(options):
         gateway = await Gateway(lab, "gateway", routes(names, backends[0]), registry, redis, FULL_JVM).start()
 
         progress("warming up")
-        warm_at = time.monotonic() + options.warm_up
+        deadline = time.monotonic() + options.warm_up
         loads = await warm_loads(gateway, names, options.keys)
-        while time.monotonic() < warm_at:
-            await alternate(loads, 1, 1)
+        while time.monotonic() < deadline:
+            if (await with_jit_share(gateway, loads, 2, 1))[1] < QUIET_JIT:
+                break
 
         progress("measuring")
+        met = report((await with_jit_share(gateway, loads, options.rounds, options.seconds))[0])
+
         if options.profile:
-            await gateway.jcmd("JFR.start", "name=run", "settings=profile", "jdk.ExecutionSample#period=2ms")
-        samples = await alternate(loads, options.rounds, options.seconds)
-        if options.profile:
+            await gateway.jcmd("JFR.start", "name=run", "settings=profile")
+            await alternate([load for load in loads if load.name in STICKY], 4, 2)
             await gateway.jcmd("JFR.stop", "name=run", f"filename={options.profile.resolve()}")
-    return report(samples)
+    return met
 
 
 def report(samples):
@@ -99,8 +138,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES, help="the routes to run")
     parser.add_argument("--keys", type=int, default=100_000)
-    parser.add_argument("--warm-up", type=int, default=180, help="the least warm-up, in seconds")
-    parser.add_argument("--rounds", type=int, default=16, help="runs of each route")
-    parser.add_argument("--seconds", type=int, default=2, help="the length of a run")
-    parser.add_argument("--profile", type=Path, help="where to write a flight recording of the measured runs")
+    parser.add_argument("--warm-up", type=int, default=420, help="the most seconds to wait for a quiet JIT")
+    parser.add_argument("--rounds", type=int, default=36, help="runs of each route")
+    parser.add_argument("--seconds", type=int, default=1, help="the length of a run")
+    parser.add_argument("--profile", type=Path, help="where to write a flight recording of further runs")
     run(main(parser.parse_args()))

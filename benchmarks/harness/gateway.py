@@ -21,7 +21,11 @@ SECRET = base64.b64encode(secrets.token_bytes(32)).decode()
 # A full collection must leave no dead space, which would be counted as live.
 LIGHT_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx128m", "-Xmn32m", "-XX:MarkSweepDeadRatio=0")
 # For runs that time. One event loop is the bottleneck by design, which leaves another core to wrk and the backends.
-FULL_JVM = ("-XX:+UseParallelGC", "-Xms512m", "-Xmx512m", "-XX:+UseTransparentHugePages", "-Dreactor.netty.ioWorkerCount=1")
+FULL_JVM = (
+    *("-XX:+UseParallelGC", "-Xms512m", "-Xmx512m", "-XX:+UseTransparentHugePages"),
+    "-Dreactor.netty.ioWorkerCount=1",
+    "-XX:FlightRecorderOptions=retransform=false",  # or starting a recording throws compiled code away
+)
 
 RETRY = {"name": "Retry", "args": {"retries": 3}}
 
