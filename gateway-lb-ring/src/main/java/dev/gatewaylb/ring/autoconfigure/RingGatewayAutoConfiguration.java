@@ -1,11 +1,14 @@
 package dev.gatewaylb.ring.autoconfigure;
 
 import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.balancer.Rings;
+import dev.gatewaylb.ring.gateway.DepartedPools;
 import dev.gatewaylb.ring.gateway.RingGatewayFilterFactory;
 import dev.gatewaylb.ring.gateway.RingRouteLocator;
 import dev.gatewaylb.ring.routing.RouteTable;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -18,6 +21,7 @@ import org.springframework.cloud.gateway.route.RouteLocator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 import reactor.core.publisher.Flux;
+import reactor.netty.http.client.HttpClient;
 
 /** {@code Ring} in the reactive gateway. */
 @Internal
@@ -34,6 +38,14 @@ public final class RingGatewayAutoConfiguration {
     @Bean
     RingGatewayFilterFactory ringGatewayFilterFactory() {
         return new RingGatewayFilterFactory();
+    }
+
+    @Bean
+    DepartedPools ringDepartedPools(Rings rings, ObjectProvider<HttpClient> client) {
+        DepartedPools pools = new DepartedPools(rings, client);
+        rings.onChange(pools::sweepSoon);
+        pools.sweepSoon();
+        return pools;
     }
 
     /** The gateway's own bean of this name, with the ring's locator between its two layers. */
