@@ -59,7 +59,7 @@ final class Decider {
             reason = Reason.REFUSED;
         } else if (pinned.down(now)) {
             reason = Reason.EJECTED;
-        } else if (!allows(eligible, pinned)) {
+        } else if (!allows(eligible, pinned) && !group.service().unchecked(pinned)) {
             reason = Reason.FILTERED;
         } else if (failover && visit.tried(pinned)) {
             reason = Reason.RETRY;

@@ -14,6 +14,7 @@ final class Health {
     private long recoveredAt;
     private int firstClient;
     private boolean manyClients;
+    private boolean connectFailed;
     private long answersAtLastFailure;
 
     boolean ejected(long now) {
@@ -50,6 +51,10 @@ final class Health {
         return failures == 0 && ejectedUntil == NEVER;
     }
 
+    synchronized boolean lastFailedToConnect() {
+        return connectFailed;
+    }
+
     synchronized void answered(long now) {
         failures = 0;
         if (onTrial(now)) {
@@ -66,6 +71,7 @@ final class Health {
     synchronized boolean refused(Ejection ejection, long serviceAnswers, long now) {
         boolean othersAnswer = serviceAnswers != answersAtLastFailure;
         answersAtLastFailure = serviceAnswers;
+        connectFailed = true;
         return count(ejection, othersAnswer, now);
     }
 
@@ -75,6 +81,7 @@ final class Health {
             firstClient = client;
             manyClients = false;
         }
+        connectFailed = false;
         manyClients |= client != firstClient;
         return count(ejection, manyClients, now);
     }

@@ -41,7 +41,10 @@ public final class Member {
     private volatile long warmAt;
     private volatile long lingersUntil = LISTED;
     private volatile boolean drained;
-    private volatile boolean unhealthy;
+
+    /** The active health check's; null without one. */
+    private volatile @Nullable Boolean passes;
+
     private volatile long lastCookie;
 
     Member(Instance instance) {
@@ -80,7 +83,7 @@ public final class Member {
             return State.EJECTED;
         } else if (!listed()) {
             return State.LINGERING;
-        } else if (unhealthy) {
+        } else if (Boolean.FALSE.equals(passes)) {
             return State.UNHEALTHY;
         } else if (draining()) {
             return State.DRAINING;
@@ -101,7 +104,7 @@ public final class Member {
     }
 
     boolean down(long now) {
-        return health.ejected(now) || (unhealthy && listed());
+        return health.ejected(now) || (Boolean.FALSE.equals(passes) && listed());
     }
 
     boolean listed() {
@@ -143,8 +146,12 @@ public final class Member {
         this.drained = drained;
     }
 
-    void setUnhealthy(boolean unhealthy) {
-        this.unhealthy = unhealthy;
+    boolean hasVerdict() {
+        return passes != null;
+    }
+
+    void setVerdict(@Nullable Boolean passes) {
+        this.passes = passes;
     }
 
     void sawCookie(long now) {

@@ -41,6 +41,7 @@ public final class Service {
     private volatile long lastAnswer;
     private volatile long builtAt;
     private volatile long warmAt;
+    private volatile boolean checksHealth;
     private volatile @Nullable Long emptySince;
     private volatile Function<String, CompletableFuture<Void>> catchUp = id -> CompletableFuture.completedFuture(null);
     private ServiceSettings placedWith;
@@ -142,9 +143,19 @@ public final class Service {
         log.state(member, clock.millis());
     }
 
-    /** The verdict of the application's active health check. */
-    public void healthChecked(Member member, boolean healthy) {
-        member.setUnhealthy(!healthy);
+    /** Says that the application checks health, and so leaves out the members that it has no verdict on. */
+    public void expectHealthChecks() {
+        checksHealth = true;
+    }
+
+    /** Whether the suppliers would leave the member out merely because they have not checked it. */
+    boolean unchecked(Member member) {
+        return checksHealth && !member.hasVerdict();
+    }
+
+    /** The verdict of the application's active health check; null for none. */
+    public void healthChecked(Member member, @Nullable Boolean healthy) {
+        member.setVerdict(healthy);
         log.state(member, clock.millis());
     }
 

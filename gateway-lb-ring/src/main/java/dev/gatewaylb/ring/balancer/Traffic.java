@@ -35,10 +35,22 @@ final class Traffic {
         member.answers.increment();
         evidence.answered(kind);
         if (!member.health.clean()) {
-            long now = service.now();
-            member.health.answered(now);
-            log.state(member, now);
+            recovered(member);
         }
+    }
+
+    /** Disproves refusals, and nothing else. */
+    void connected(Member member) {
+        answers.increment();
+        if (!member.health.clean() && member.health.lastFailedToConnect()) {
+            recovered(member);
+        }
+    }
+
+    private void recovered(Member member) {
+        long now = service.now();
+        member.health.answered(now);
+        log.state(member, now);
     }
 
     void refused(Member member) {

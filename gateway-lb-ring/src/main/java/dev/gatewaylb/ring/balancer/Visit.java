@@ -174,6 +174,10 @@ public final class Visit {
         Digest at = digest;
         CompletableFuture<PinStore.Result> write;
         if (store == null || at == null) {
+            if (key == null && from != null) {
+                // Parallel requests make different pins, but must go on along the same ring walk.
+                key = Group.sessionOf(from);
+            }
             long now = route.group().service().now();
             write = CompletableFuture.completedFuture(new PinStore.Result(new Pin(to.id(), now, now), true));
         } else if (from == null) {
@@ -238,6 +242,15 @@ public final class Visit {
         Member member = member();
         if (member != null) {
             route.group().service().traffic().answered(member, kind);
+        }
+        return reached();
+    }
+
+    /** The same where only a connection was made, which a hung process also accepts. */
+    public CompletableFuture<Void> connected() {
+        Member member = member();
+        if (member != null) {
+            route.group().service().traffic().connected(member);
         }
         return reached();
     }

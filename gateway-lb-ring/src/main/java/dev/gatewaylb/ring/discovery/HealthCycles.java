@@ -3,8 +3,10 @@ package dev.gatewaylb.ring.discovery;
 import dev.gatewaylb.ring.balancer.Member;
 import dev.gatewaylb.ring.balancer.Service;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -30,10 +32,12 @@ final class HealthCycles {
     private Set<String> thisCycle = new HashSet<>();
     private Set<String> lastCycle = Set.of();
     private Set<String> checked = Set.of();
+    private Map<String, Long> missingSince = Map.of();
     private long cycleBegan;
 
     HealthCycles(Service service, LoadBalancerProperties.HealthCheck settings) {
         this.service = service;
+        service.expectHealthChecks();
         this.growing = settings.isUpdateResultsList();
         Duration refetch =
                 settings.getRefetchInstances() ? settings.getRefetchInstancesInterval() : settings.getInterval();
@@ -64,20 +68,34 @@ final class HealthCycles {
         tellMembers();
     }
 
-    /** One that has never passed may not have been checked yet. It is skipped, but its pins stay. */
+    /** One that has never passed may not have been checked yet. It gets no new sessions, but serves its pins. */
     private void tellMembers() {
         Set<String> seen = new HashSet<>();
+        Map<String, Long> missing = new HashMap<>();
         List<Member> listed = service.members().listed();
         for (Member member : listed) {
             if (healthy.contains(member.id()) || checked.contains(member.id())) {
                 seen.add(member.id());
-                service.healthChecked(member, healthy.contains(member.id()));
+                service.healthChecked(member, verdict(member, missing));
             }
         }
         checked = seen;
+        missingSince = missing;
         if (!growing || seen.size() == listed.size()) {
             allPassed.complete(null);
         }
+    }
+
+    /** An instance is also absent if it was not checked: the client hides it, or has seen it leave before the ring has. */
+    private @Nullable Boolean verdict(Member member, Map<String, Long> missing) {
+        if (healthy.contains(member.id())) {
+            return true;
+        }
+        long since = missingSince.getOrDefault(member.id(), service.now());
+        missing.put(member.id(), since);
+        boolean hidden = Standing.of(((RegisteredInstance) member.instance()).source()) == Standing.OUT_OF_SERVICE;
+        boolean mayLinger = !service.settings().linger().isZero() && service.lastAnswer() <= since;
+        return hidden || mayLinger ? null : false;
     }
 
     /** The instances that passed this cycle or the last; empty before any has. */

@@ -49,6 +49,7 @@ public final class ServiceWatch {
     private @Nullable RegistryReader reader;
     private Set<String> warned = Set.of();
     private @Nullable ServiceSettings readWith;
+    private boolean answered;
     private boolean failing;
     private int reading;
     private long lastStarted;
@@ -107,7 +108,7 @@ public final class ServiceWatch {
     void tick() {
         readIfDue();
         if (System.nanoTime() - fedAt >= SECOND) {
-            feedCache(false);
+            feedCache();
         }
     }
 
@@ -133,6 +134,7 @@ public final class ServiceWatch {
         reading++;
         Runnable answerWaiters = catchUp.readBegins();
         registry.read()
+                .defaultIfEmpty(List.of())
                 .timeout(READ_TIMEOUT)
                 .publishOn(threads.updater())
                 .doOnNext(instances -> apply(number, instances))
@@ -142,7 +144,7 @@ public final class ServiceWatch {
                     readIfDue();
                 })
                 .subscribe(instances -> {}, error -> {
-                    if (number > lastApplied) {
+                    if (number >= lastApplied) {
                         failed(error);
                     }
                 });
@@ -152,7 +154,6 @@ public final class ServiceWatch {
         if (number < lastApplied || subscriptions.isDisposed()) {
             return;
         }
-        boolean first = lastApplied == 0;
         lastApplied = number;
         Set<String> warnings = new HashSet<>();
         List<RegisteredInstance> instances = listed.stream()
@@ -167,10 +168,10 @@ public final class ServiceWatch {
             LOG.info("The registry answers for " + name() + " again");
             failing = false;
         }
-        long rebuilds = service.rebuilds();
         service.update(instances);
-        feedCache(service.rebuilds() != rebuilds);
-        if (first) {
+        feedCache();
+        if (!answered) {
+            answered = true;
             subscriptions.add(requireNonNull(chain).followHealthChecks());
             subscriptions.add(Mono.fromFuture(chain.firstVerdicts()).subscribe(null, null, service::markKnown));
         }
@@ -187,11 +188,11 @@ public final class ServiceWatch {
         }
     }
 
-    private void feedCache(boolean changed) {
+    private void feedCache() {
         SupplierChain suppliers = chain;
         if (suppliers != null && lastApplied > 0) {
             fedAt = System.nanoTime();
-            suppliers.feedCache(service.members(), changed, failing);
+            suppliers.feedCache(service.members(), failing, threads.readers());
         }
     }
 

@@ -36,6 +36,7 @@ import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
 
 /**
  * The application's instance suppliers for one service. The innermost says who is on the ring; the others only narrow
@@ -66,9 +67,7 @@ public final class SupplierChain {
     private final @Nullable ServiceInstanceListSupplier healthCheck;
     private final @Nullable HealthCycles health;
     private final @Nullable SteadyFilters steady;
-    private final @Nullable Cache cache;
-    private final boolean cachesFilteredList;
-    private final boolean cachedListAges;
+    private final @Nullable SpringCache cache;
     private volatile Filtered last = new Filtered(List.of(), Set.of());
     private volatile Set<String> outOfService = Set.of();
 
@@ -118,10 +117,9 @@ public final class SupplierChain {
         }
         LoadBalancerCacheManager caches =
                 filters && cached ? clients.getInstance(service, LoadBalancerCacheManager.class) : null;
-        this.cache =
+        Cache lists =
                 caches == null ? null : caches.getCache(CachingServiceInstanceListSupplier.SERVICE_INSTANCE_CACHE_NAME);
-        this.cachesFilteredList = filtersBelowCache;
-        this.cachedListAges = ages;
+        this.cache = lists == null ? null : new SpringCache(lists, outermost, filtersBelowCache, ages);
         if (filters && !cached && checker == null && source instanceof DiscoveryClientServiceInstanceListSupplier) {
             LOG.warn("The instance suppliers of " + service + " filter without a cache, so each request waits for the"
                     + " registry and fails with it. Add withCaching() after withDiscoveryClient().");
@@ -198,7 +196,7 @@ public final class SupplierChain {
     }
 
     /** Keeps the list that the filters read as fresh as the ring, and alive while the registry is down. */
-    void feedCache(Members members, boolean changed, boolean registryFails) {
+    void feedCache(Members members, boolean registryFails, Scheduler readers) {
         if (filter == null) {
             return;
         }
@@ -214,18 +212,8 @@ public final class SupplierChain {
             }
         }
         outOfService = hidden;
-        if (cache == null) {
-            return;
-        }
-        if (!cachesFilteredList) {
-            cache.put(service, inService);
-        } else if (changed) {
-            cache.evict(service);
-        } else if (registryFails || !cachedListAges) {
-            List<?> held = cache.get(service, List.class);
-            if (held != null) {
-                cache.put(service, held);
-            }
+        if (cache != null) {
+            cache.keep(inService, registryFails, readers);
         }
     }
 }

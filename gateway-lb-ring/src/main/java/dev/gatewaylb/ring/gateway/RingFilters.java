@@ -40,6 +40,7 @@ final class RingFilters {
     private static final class Passage {
         final String originalPath;
         volatile @Nullable Call call;
+        volatile boolean over;
         boolean upgrade;
 
         Passage(String originalPath) {
@@ -108,6 +109,7 @@ final class RingFilters {
 
     @SuppressWarnings("FutureReturnValueIgnored") // addListener returns the future that it was called on.
     private static void end(ServerWebExchange exchange, Passage passage, SignalType signal) {
+        passage.over = true;
         Call call = passage.call;
         if (call == null) {
             return;
@@ -149,6 +151,11 @@ final class RingFilters {
         return route.begin(new ExchangeView(exchange, passage.originalPath, beans))
                 .flatMap(call -> {
                     passage.call = call;
+                    if (passage.over) {
+                        // The client went while another thread was reading the key.
+                        call.end();
+                        return Mono.empty();
+                    }
                     passage.upgrade = "websocket"
                             .equalsIgnoreCase(exchange.getRequest().getHeaders().getFirst(HttpHeaders.UPGRADE));
                     if (passage.upgrade) {

@@ -136,7 +136,8 @@ public final class RingRouteLocator implements RouteLocator {
         String name = route.getId();
         if (RouteFacts.hasMadeUpId(route)) {
             String earlier = earlierNames.get(name);
-            name = earlier != null ? earlier : RouteFacts.nameFromPredicates(route);
+            String derived = RouteFacts.nameFromPredicates(route);
+            name = earlier != null && earlier.startsWith(derived) ? earlier : derived;
         }
         String free = name;
         for (int n = 2; taken.contains(free); n++) {

@@ -48,6 +48,7 @@ public final class Call {
 
     private @Nullable Function<ServiceInstance, Mono<Boolean>> probe;
     private @Nullable Decision decision;
+    private @Nullable Throwable connectError;
     private boolean expected;
     private boolean answered;
     private int connects;
@@ -86,6 +87,7 @@ public final class Call {
         expected = true;
         answered = false;
         decision = null;
+        connectError = null;
         connects = 0;
     }
 
@@ -149,6 +151,7 @@ public final class Call {
         if (failure == Failure.TRANSPORT) {
             visit.failed(kind(), client());
         }
+        connectError = failure == Failure.CONNECT ? error : null;
         expected = failure == Failure.CONNECT && refused();
         return expected;
     }
@@ -157,10 +160,10 @@ public final class Call {
     public @Nullable Refusal refusal() {
         Reason reason = decision == null ? null : decision.reason();
         if (reason == Reason.UNAVAILABLE) {
-            return Refusal.unavailable("The session's instance is unavailable.");
+            return Refusal.unavailable("The session's instance is unavailable.", connectError);
         }
         return reason == Reason.NO_INSTANCE && connects > 0
-                ? Refusal.unavailable("No instance accepted the connection.")
+                ? Refusal.unavailable("No instance accepted the connection.", connectError)
                 : null;
     }
 
@@ -174,6 +177,9 @@ public final class Call {
             return DONE;
         }
         answered = true;
+        if (probe != null) {
+            return visit.connected();
+        }
         Set<Integer> failing =
                 route.route().group().service().settings().ejection().statuses();
         if (!failing.isEmpty() && failing.contains(status)) {

@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.routing;
 
 import dev.gatewaylb.ring.Internal;
 import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.server.ResponseStatusException;
@@ -15,16 +16,17 @@ public final class Refusal extends ResponseStatusException {
     /** Seconds. The instance's return cannot be foreseen, so clients are asked back soon. */
     private static final String RETRY_AFTER = "1";
 
-    private Refusal(HttpStatus status, String reason) {
-        super(status, reason);
+    private Refusal(HttpStatus status, String reason, @Nullable Throwable cause) {
+        super(status, reason, cause);
     }
 
     static Refusal badRequest(String reason) {
-        return new Refusal(HttpStatus.BAD_REQUEST, reason);
+        return new Refusal(HttpStatus.BAD_REQUEST, reason, null);
     }
 
-    static Refusal unavailable(String reason) {
-        return new Refusal(HttpStatus.SERVICE_UNAVAILABLE, reason);
+    /** With the failed connect as its cause, by which the user's {@code Retry} knows it. */
+    static Refusal unavailable(String reason, @Nullable Throwable cause) {
+        return new Refusal(HttpStatus.SERVICE_UNAVAILABLE, reason, cause);
     }
 
     /** Sets the headers of the response, and returns its body. */

@@ -71,9 +71,9 @@ public record RingArguments(
             throw new IllegalArgumentException(
                     "learn is '" + learn + "', which sticky: " + mode + " cannot store; use sticky: memory or redis");
         }
-        if (loadFactor != 0 && !failover && sticky == Sticky.NONE) {
-            throw new IllegalArgumentException("load-factor " + loadFactor + " sends a key to several instances, which"
-                    + " on-unavailable: reject forbids; drop one of them, or use pins");
+        if (loadFactor != 0 && !failover) {
+            throw new IllegalArgumentException("load-factor " + loadFactor + " sends a key past its owner, which"
+                    + " on-unavailable: reject forbids; drop one of them");
         }
     }
 

@@ -152,6 +152,39 @@ class DecisionTest {
     }
 
     @Test
+    void parallelRequestsOfACookieAgreeThroughTwoLosses() {
+        Bench bench = Bench.of(Sticky.COOKIE, "left", "a", "b", "c", "d", "e");
+        Pin pin = new Pin("left", bench.clock.millis(), bench.clock.millis());
+        bench.list("a", "b", "c", "d", "e");
+
+        assertThat(counts(4, () -> {
+                    bench.clock.advance(Duration.ofMillis(1));
+                    Visit visit = bench.route.visit(null, null, pin);
+                    visit.next(null).join();
+                    visit.refused();
+                    return visit.next(null).join();
+                }))
+                .hasSize(1);
+    }
+
+    @Test
+    void anInstanceThatIsNotCheckedYetServesItsPinsAndNoNewSessions() {
+        Bench bench = Bench.of(Sticky.COOKIE, "a", "joiner");
+        bench.service.expectHealthChecks();
+        Pin pin = new Pin("joiner", bench.clock.millis(), bench.clock.millis());
+        Supplier<Reason> pinned = () ->
+                bench.route.visit(null, null, pin).next(Set.of("a")).join().reason();
+
+        assertThat(pinned.get()).isEqualTo(Reason.PINNED);
+        assertThat(counts(10, () -> bench.route.visit(null).next(Set.of("a")).join()))
+                .containsOnlyKeys("a");
+        bench.service.healthChecked(bench.member("joiner"), true);
+        assertThat(pinned.get()).isEqualTo(Reason.FILTERED);
+        bench.service.healthChecked(bench.member("joiner"), false);
+        assertThat(pinned.get()).isEqualTo(Reason.EJECTED);
+    }
+
+    @Test
     void explainingPinsNothingAndForetellsEachFailover() {
         Bench bench = Bench.of(Sticky.MEMORY, "a", "b", "c", "d");
         Explanation explanation = bench.route.visit("key").explain(null, 10).join();

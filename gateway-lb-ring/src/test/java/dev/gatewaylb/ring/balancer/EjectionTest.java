@@ -139,6 +139,20 @@ class EjectionTest {
     }
 
     @Test
+    void aBareConnectDisprovesRefusalsButNotAHang() {
+        bench.refuse("a", 4, "d");
+        bench.on("a").connected().join();
+        bench.refuse("a", 4, "d");
+        assertThat(bench.state("a")).isEqualTo(ACTIVE);
+
+        for (int client = 0; client < 5; client++) {
+            bench.on("b").connected().join();
+            bench.fail("b", PAGE, client);
+        }
+        assertThat(bench.state("b")).isEqualTo(EJECTED);
+    }
+
+    @Test
     void aNewAddressUnderTheSameIdentityStartsClean() {
         bench.refuse("a", 5, "d");
         bench.service.update(List.of(new Bench.Node("a", "elsewhere:80", 1, false), Bench.Node.of("b")));

@@ -3,6 +3,8 @@ package dev.gatewaylb.ring.discovery;
 import static dev.gatewaylb.testing.TestRegistry.instance;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.ring.balancer.Ejection;
+import dev.gatewaylb.ring.balancer.Member;
 import dev.gatewaylb.ring.balancer.Rings;
 import dev.gatewaylb.ring.balancer.RouteSpec;
 import dev.gatewaylb.ring.balancer.Service;
@@ -58,6 +60,31 @@ class HealthCyclesTest {
         clock.advance(settings.getInterval());
         cycles.accept(List.of(a));
         assertThat(cycles.healthy()).containsOnly("a", "b");
+    }
+
+    @Test
+    void withLingerAnAbsenceCountsOnlyOnceTheRegistryHasSpokenAgain() {
+        rings.install(
+                List.of(rings.routes().get("r").spec()),
+                id -> new ServiceSettings(
+                        false,
+                        1024,
+                        Duration.ofSeconds(5),
+                        Duration.ZERO,
+                        Duration.ZERO,
+                        Duration.ofMinutes(1),
+                        Ejection.DEFAULT));
+        settings.setUpdateResultsList(false);
+        HealthCycles cycles = new HealthCycles(service, settings);
+        Member member = service.members().find("a", 0);
+        cycles.accept(List.of(a, b));
+        cycles.accept(List.of(b));
+        assertThat(member.state(clock.millis())).isEqualTo(Member.State.ACTIVE);
+
+        clock.advance(Duration.ofSeconds(5));
+        service.update(service.members().listed().stream().map(Member::instance).toList());
+        cycles.accept(List.of(b));
+        assertThat(member.state(clock.millis())).isEqualTo(Member.State.UNHEALTHY);
     }
 
     @Test

@@ -65,9 +65,7 @@ class BadInputTest {
                 arguments(route("cart", ring("max-pins: '200,000'")), "max-pins is '200,000'"),
                 arguments(route("cart", ring("load-factor: 1")), "load-factor is '1', but must be a number above 1"),
                 arguments(route("cart", ring("load-factor: .nan")), "load-factor is 'NaN'"),
-                arguments(
-                        route("cart", ring("load-factor: 1.5", "sticky: none", "on-unavailable: reject")),
-                        "reject forbids"),
+                arguments(route("cart", ring("load-factor: 1.5", "on-unavailable: reject")), "reject forbids"),
                 arguments(route("cart", ring("on-unavailable: wait")), "one of failover, reject"),
                 arguments(
                         route("cart", ring("learn: 'query:sid'")),

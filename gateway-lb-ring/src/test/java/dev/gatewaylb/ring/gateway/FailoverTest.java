@@ -70,6 +70,7 @@ class FailoverTest {
             + route("retry", ring(), RETRY)
             + route("retry-first", RETRY, ring())
             + route("kill", ring(), RETRY)
+            + route("patient", ring(), RETRY)
             + route("owner", ring("on-unavailable: reject"), RETRY)
             + route(
                     "breaker",
@@ -260,6 +261,15 @@ class FailoverTest {
 
         restore();
         assertThat(gateway.backendsOf("/blip", placed.keySet())).isEqualTo(placed);
+    }
+
+    @Test
+    void aRetryGoesOnAfterEveryInstanceHasRefused() {
+        gateway.serve("patient", a.instance());
+        kill(a);
+
+        assertThat(gateway.backendOf("/patient", "u")).isEqualTo("503");
+        assertThat(inside.route("patient").decisions(Reason.NO_INSTANCE)).isEqualTo(4);
     }
 
     @Test

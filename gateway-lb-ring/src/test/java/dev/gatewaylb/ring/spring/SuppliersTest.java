@@ -22,6 +22,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.cache.Cache;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.loadbalancer.annotation.LoadBalancerClient;
 import org.springframework.cloud.loadbalancer.annotation.LoadBalancerClients;
@@ -191,6 +192,19 @@ class SuppliersTest {
                 .isSubsetOf("A", "B", "C");
         gateway.serve("subset", c.instance());
         assertThat(gateway.backendsOf("/subset", USERS).values()).containsOnly("C");
+    }
+
+    @Test
+    void aCachedSubsetFollowsANewAddressAndIsRefilledWithNoRequest() {
+        gateway.serve("subset", a.instance("ring-id", "one"));
+        assertThat(gateway.backendOf("/subset", "u")).isEqualTo("A");
+
+        gateway.serve("subset", b.instance("ring-id", "one"));
+
+        Cache lists = gateway.bean(LoadBalancerCacheManager.class)
+                .getCache(CachingServiceInstanceListSupplier.SERVICE_INSTANCE_CACHE_NAME);
+        await().until(() -> lists.get("subset", List.class) != null
+                && ((ServiceInstance) lists.get("subset", List.class).get(0)).getPort() == b.port());
     }
 
     @Test
