@@ -80,6 +80,10 @@ public final class Check {
 
         if (full) {
             expectText("/actuator/health", "UP");
+            expectText("/actuator/metrics", "gateway.ring.");
+            expectText("/actuator/ring", address("B"));
+            expectText("/actuator/ring/ui", "<html");
+            expectText("/actuator/ring/routes/cart?key=user-0", "\"instance\":\"" + address(first.get("user-0")));
             expect("Redis holds a pin for each user", true, keysInRedis() >= first.size());
         }
 
