@@ -237,15 +237,14 @@
   <profiles>
     <!--
       Mutation testing of the packages that run without a gateway. The report is in target/pit-reports.
-        mvn test-compile -pl gateway-lb-ring -am -Dmutation=hash      (or pin, or balancer)
+        mvn test-compile -pl gateway-lb-ring -am -Pmutation
+      For one package, add -Dmutation.targets='dev.gatewaylb.ring.hash.*'.
     -->
     <profile>
       <id>mutation</id>
-      <activation>
-        <property>
-          <name>mutation</name>
-        </property>
-      </activation>
+      <properties>
+        <mutation.targets>dev.gatewaylb.ring.hash.*,dev.gatewaylb.ring.pin.*,dev.gatewaylb.ring.balancer.*</mutation.targets>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -260,8 +259,8 @@
               </dependency>
             </dependencies>
             <configuration>
-              <targetClasses>dev.gatewaylb.ring.${mutation}.*</targetClasses>
-              <targetTests>dev.gatewaylb.ring.${mutation}.*</targetTests>
+              <targetClasses>${mutation.targets}</targetClasses>
+              <targetTests>${mutation.targets}</targetTests>
               <excludedGroups>slow</excludedGroups>
               <outputFormats>HTML,CSV</outputFormats>
               <timeoutConstant>1500</timeoutConstant>
