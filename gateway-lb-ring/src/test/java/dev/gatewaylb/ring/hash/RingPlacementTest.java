@@ -106,7 +106,7 @@ class RingPlacementTest extends PlacementContract {
         }
         Map<String, Double> weights = new HashMap<>(Map.of(near, 0.5, far, distance + 0.5));
         // These push the two into different tiers.
-        equalNodes(bystanders).keySet().forEach(name -> weights.put(name, 1.0));
+        equalNodes(bystanders).keySet().forEach(name -> weights.put(name, 0.5));
         Placement placement = Placements.ring(weights, 1);
 
         assertThat(name(placement, placement.owner(position))).isEqualTo("a");

@@ -1,0 +1,118 @@
+package dev.gatewaylb.ring.balancer;
+
+import static dev.gatewaylb.ring.balancer.Bench.PAGE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gatewaylb.ring.pin.Digest;
+import dev.gatewaylb.ring.pin.Pin;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+
+/** What a request leaves behind in pins and counts. */
+class VisitTest {
+
+    private final Bench bench = Bench.of(Sticky.MEMORY, "a", "b", "c");
+
+    @Test
+    void aMovedSessionIsCountedOnce() {
+        String key = bench.keyOn("a");
+        bench.request(key);
+        bench.list("b", "c");
+
+        bench.request(key);
+        bench.request(key);
+
+        assertThat(bench.route.moves(Reason.GONE)).isEqualTo(1);
+    }
+
+    @Test
+    void oneOffKeysDoNotPassForSessionsAtTheCeiling() {
+        RouteSpec small = new RouteSpec("r", "r", "service", "r", Sticky.MEMORY, Duration.ofMinutes(30), 100, 0, true);
+        Bench full = new Bench(small, ServiceSettings.DEFAULT);
+        full.list("a");
+        full.request("session");
+        full.request("session");
+
+        for (int i = 0; i < 1000; i++) {
+            full.request("once-" + i);
+        }
+
+        assertThat(full.request("session").reason()).isEqualTo(Reason.PINNED);
+    }
+
+    @Test
+    void aRetryWithNobodyLeftToTryStartsOver() {
+        bench.list("a");
+        Visit visit = bench.route.visit("key");
+        visit.next(null, true).join();
+
+        assertThat(visit.next(null, true).join().member()).isSameAs(bench.member("a"));
+        assertThat(bench.member("a").inFlight()).isEqualTo(1);
+    }
+
+    @Test
+    void anOpenStreamKeepsItsPinAndAClosedOneLetsItGo() {
+        Visit visit = bench.route.visit("key");
+        visit.next(null).join();
+        visit.stream();
+
+        passMinutes(90);
+        assertThat(pinOf("key")).isNotNull();
+
+        visit.end();
+        passMinutes(40);
+        assertThat(pinOf("key")).isNull();
+    }
+
+    @Test
+    void aStreamKeepsTheIdThatItsResponseIssued() {
+        Visit visit = bench.route.visit(null);
+        String instance = visit.next(null).join().member().id();
+        visit.answered(PAGE).join();
+        visit.learn("issued", null).join();
+        visit.stream();
+
+        passMinutes(90);
+
+        assertThat(pinOf("issued").instance()).isEqualTo(instance);
+    }
+
+    @Test
+    void aMadeUpIdIsNotPinnedAndTheKeyDecides() {
+        String key = bench.keyOn("b");
+
+        Decision decision = bench.route.visit(key, "made-up", null).next(null).join();
+
+        assertThat(decision.member().id()).isEqualTo("b");
+        assertThat(pinOf(key).instance()).isEqualTo("b");
+        assertThat(pinOf("made-up")).isNull();
+    }
+
+    @Test
+    void explainingListsNoMoreStandInsThanAskedFor() {
+        assertThat(bench.route.visit("key").explain(null, 1).join().next()).hasSize(1);
+    }
+
+    @Test
+    void listenersHearOfAChangedListAndNotOfARepeatedOne() {
+        AtomicInteger heard = new AtomicInteger();
+        bench.rings.onChange(heard::incrementAndGet);
+
+        bench.list("a", "b");
+        bench.list("b", "a");
+
+        assertThat(heard).hasValue(1);
+    }
+
+    private void passMinutes(int minutes) {
+        for (int i = 0; i < minutes; i++) {
+            bench.clock.advance(Duration.ofMinutes(1));
+            bench.rings.renewStreams();
+        }
+    }
+
+    private Pin pinOf(String key) {
+        return bench.route.group().store().cached(Digest.of(key));
+    }
+}
