@@ -99,7 +99,8 @@ class HashRingTest {
             for (String standIn : standIns) {
                 left = left.without(left.owner(key));
                 assertThat(standIn).isEqualTo(left.owner(key));
-                assertThat(standIn).isEqualTo(whole.owner(key, left.weights()::containsKey));
+                Map<String, Double> staying = left.weights();
+                assertThat(standIn).isEqualTo(whole.owner(key, staying::containsKey));
             }
             assertThat(standIns).hasSize(4);
             assertThat(whole.standIns(key, 2)).isEqualTo(standIns.subList(0, 2));
