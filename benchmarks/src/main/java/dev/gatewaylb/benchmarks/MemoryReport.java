@@ -49,9 +49,11 @@ final class MemoryReport {
     private static long retained(Supplier<Object> make) {
         long before = usedHeap();
         Object made = make.get();
-        long after = usedHeap();
-        Reference.reachabilityFence(made);
-        return after - before;
+        try {
+            return usedHeap() - before;
+        } finally {
+            Reference.reachabilityFence(made);
+        }
     }
 
     private static long usedHeap() {
