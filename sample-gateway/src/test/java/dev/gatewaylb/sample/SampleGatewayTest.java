@@ -1,5 +1,6 @@
 package dev.gatewaylb.sample;
 
+import java.net.InetAddress;
 import static com.github.tomakehurst.wiremock.client.WireMock.get;
 import static com.github.tomakehurst.wiremock.client.WireMock.ok;
 import static com.github.tomakehurst.wiremock.core.WireMockConfiguration.options;
@@ -30,7 +31,7 @@ class SampleGatewayTest {
     static void start(@TempDir Path directory) throws IOException {
         backend.start();
         backend.stubFor(get("/cart").willReturn(ok("a cart")));
-        redisPort = ServerSocketChannel.open().bind(new InetSocketAddress("127.0.0.1", 0));
+        redisPort = ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
         redisPort.configureBlocking(false);
         Path yaml = Files.writeString(directory.resolve("gateway.yml"), """
                 server: { address: 127.0.0.1, port: 0 }

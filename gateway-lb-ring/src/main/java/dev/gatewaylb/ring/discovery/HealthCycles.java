@@ -95,7 +95,7 @@ final class HealthCycles {
         missing.put(member.id(), since);
         boolean hidden = Standing.of(((RegisteredInstance) member.instance()).source()) == Standing.OUT_OF_SERVICE;
         boolean mayLinger = !service.settings().linger().isZero() && service.lastAnswer() <= since;
-        return hidden || mayLinger ? null : false;
+        return (hidden || mayLinger) ? null : false;
     }
 
     /** The instances that passed this cycle or the last; empty before any has. */

@@ -66,6 +66,6 @@ final class RouteFacts {
     /** Whether the discovery locator made the route, which then vanishes whenever the registry fails. */
     static boolean comesFromRegistry(String id, @Nullable DiscoveryLocatorProperties locator) {
         String prefix = locator == null ? null : locator.getRouteIdPrefix();
-        return prefix == null || prefix.isBlank() ? id.contains("DiscoveryClient_") : id.startsWith(prefix);
+        return (prefix == null || prefix.isBlank()) ? id.contains("DiscoveryClient_") : id.startsWith(prefix);
     }
 }

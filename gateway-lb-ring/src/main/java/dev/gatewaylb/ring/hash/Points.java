@@ -44,7 +44,7 @@ final class Points {
 
     /** Which of so many equal arcs the point lies in. */
     static int arc(long point, int arcs) {
-        return (int) ((point >>> (PLACE_BITS + NODE_BITS - 32)) * arcs >>> 32);
+        return (int) (((point >>> (PLACE_BITS + NODE_BITS - 32)) * arcs) >>> 32);
     }
 
     /**

@@ -47,6 +47,7 @@ final class Tier {
     }
 
     /** The least gap from any probe to any point. With no branch between them, the probes' cache misses overlap. */
+    @SuppressWarnings("ConstantOverflow") // The probes are meant to wrap.
     long nearest(long position) {
         long first = circle.quickGap(Points.place(position));
         long second = circle.quickGap(Points.place(position * NEXT_PROBE));

@@ -78,7 +78,7 @@ record Operator(Client client, String base) {
         return items(array).stream().map(JsonNode::asText).toList();
     }
 
-    /** The instance's entry in a state or a preview. */
+    /** One instance's entry in a state or a preview. */
     static JsonNode row(JsonNode answer, String instance) {
         return items(answer.get("instances")).stream()
                 .filter(row -> row.get("instance").asText().equals(instance))
