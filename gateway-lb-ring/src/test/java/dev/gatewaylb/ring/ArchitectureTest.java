@@ -35,7 +35,7 @@ class ArchitectureTest {
             Map.entry("balancer", "hash pin"),
             Map.entry("discovery", "balancer"),
             Map.entry("routing", "discovery balancer pin"),
-            Map.entry("gateway", "routing balancer pin"),
+            Map.entry("gateway", "routing discovery balancer pin"),
             Map.entry("webmvc", "routing balancer pin"),
             Map.entry("client", "routing balancer pin"),
             Map.entry("actuate", "routing discovery balancer hash pin"),

@@ -134,7 +134,8 @@ class ParserPropertiesTest {
     }
 
     KeySource source() {
-        KeySource.Kind kind = KeySource.Kind.values()[random.nextInt(KeySource.Kind.values().length)];
+        List<KeySource.Kind> kinds = List.of(KeySource.Kind.values());
+        KeySource.Kind kind = kinds.get(random.nextInt(kinds.size()));
         return new KeySource(
                 kind,
                 switch (kind) {
