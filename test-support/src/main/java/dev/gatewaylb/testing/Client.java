@@ -28,6 +28,9 @@ public class Client {
     /** The header that tests use as the key. */
     public static final String USER = "X-User-Id";
 
+    /** The size of the largest tests. {@code -Dmany=10000} gives their full size, which takes minutes longer. */
+    public static final int MANY = Integer.getInteger("many", 2000);
+
     private static final Duration TIMEOUT = Duration.ofSeconds(60);
     private static final int CALLERS = 8;
     private static final HttpClient HTTP =

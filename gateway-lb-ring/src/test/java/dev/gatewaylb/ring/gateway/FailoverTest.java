@@ -394,13 +394,13 @@ class FailoverTest {
     }
 
     @Test
-    void aRollingReplacementWithDrainingBreaksNoneOfTenThousandSessions() {
+    void aRollingReplacementWithDrainingBreaksNoSession() {
         List<LiveBackend> old = LiveBackend.fleet("old", 3);
         List<LiveBackend> fresh = LiveBackend.fleet("new", 3);
         try {
             List<LiveBackend> serving = new ArrayList<>(old);
             gateway.serve("rolling", LiveBackend.instances(serving));
-            Map<String, String> live = new LinkedHashMap<>(gateway.backendsOf("/rolling", keys("u", 10_000)));
+            Map<String, String> live = new LinkedHashMap<>(gateway.backendsOf("/rolling", keys("u", Client.MANY)));
 
             for (int i = 0; i < old.size(); i++) {
                 LiveBackend leaving = serving.remove(0);

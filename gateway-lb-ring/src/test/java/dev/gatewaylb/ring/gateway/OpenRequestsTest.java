@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.gateway;
 
+import dev.gatewaylb.testing.Client;
 import static dev.gatewaylb.testing.Client.USER;
 import static dev.gatewaylb.testing.Client.keys;
 import static dev.gatewaylb.testing.TestGateway.ROUTES;
@@ -112,7 +113,7 @@ class OpenRequestsTest {
     void oneRequestAtATimeNeverSpillsAndCountsEndAtZero() throws IOException {
         gateway.serve("rest", a.instance(), b.instance(), c.instance());
         Set<String> answers = new HashSet<>();
-        for (int i = 0; i < 10_000; i++) {
+        for (int i = 0; i < Client.MANY; i++) {
             if (i % 250 == 100) {
                 assertThat(gateway.backendOf("/rest/reset", "one")).startsWith("5");
             } else if (i % 250 == 200) {
@@ -124,7 +125,7 @@ class OpenRequestsTest {
             }
         }
         assertThat(answers).hasSize(1);
-        assertThat(inside.route("rest").decisions(Reason.RING)).isEqualTo(10_000);
+        assertThat(inside.route("rest").decisions(Reason.RING)).isEqualTo(Client.MANY);
         inside.awaitInFlight("rest", 0);
     }
 

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.redis;
 
+import dev.gatewaylb.testing.Client;
 import static com.github.tomakehurst.wiremock.client.WireMock.get;
 import static com.github.tomakehurst.wiremock.client.WireMock.ok;
 import static dev.gatewaylb.ring.redis.Replica.soon;
@@ -70,8 +71,8 @@ class TwoGatewaysTest {
     }
 
     @Test
-    void noneOfTenThousandSessionsBreaksOverScaleOutASwitchOfGatewayAndARestart() {
-        // WireMock and the JDK's client would take most of the time of 30,000 requests.
+    void noSessionBreaksOverScaleOutASwitchOfGatewayAndARestart() {
+        // WireMock and the JDK's client would take most of the time.
         List<DisposableServer> servers = Stream.of("A", "B", "C")
                 .map(name -> HttpServer.create()
                         .host("127.0.0.1")
@@ -82,7 +83,7 @@ class TwoGatewaysTest {
                 .map(server -> TestRegistry.instance(server.port()))
                 .toArray(ServiceInstance[]::new);
         try {
-            List<String> users = keys("user", 10_000);
+            List<String> users = keys("user", Client.MANY);
             one.serve("scale", three[0], three[1]);
             List<String> before = answers(one, users);
             assertThat(before).containsOnly("A", "B");

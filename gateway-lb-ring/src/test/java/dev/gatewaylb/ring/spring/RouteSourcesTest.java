@@ -42,7 +42,6 @@ class RouteSourcesTest {
                     .ttl(Duration.ofHours(2))
                     .maxPins(500)
                     .group("rooms")
-                    .loadFactor(1.5)
                     .rejectUnavailable(true);
             return builder.routes()
                     .route(
@@ -135,7 +134,7 @@ class RouteSourcesTest {
         pinToA("java", room -> Client.answer(gateway.get("/java/" + room)));
         assertThat(rings().routes().get("java").spec())
                 .isEqualTo(new RouteSpec(
-                        "java", "java", "java", "rooms", Sticky.MEMORY, Duration.ofHours(2), 500, 1.5, false));
+                        "java", "java", "java", "rooms", Sticky.MEMORY, Duration.ofHours(2), 500, 0, false));
     }
 
     static ServiceInstance located(Backend backend, String draining) {

@@ -70,14 +70,24 @@ class ServletEndpointTest {
                             operator.get("/manage/ring/routes/cart", "Ring-Key", "u1"),
                             post(operator, "/routes/cart", JSON, "{\"key\": \"u1\"}"),
                             post(operator, "/routes/cart", "application/x-www-form-urlencoded", "key=u1")))
-                    .allSatisfy(answer -> assertThat(answer.body()).contains("\"reason\":\"pinned\"", "suppliers were asked"));
+                    .allSatisfy(answer ->
+                            assertThat(answer.body()).contains("\"reason\":\"pinned\"", "suppliers were asked"));
             assertThat(post(operator, "/routes/cart", JSON, "{\"key\"").body()).contains("400", "not valid JSON");
-            assertThat(operator.get("/manage/ring/services/cart?remove=A").body()).contains("\"pinsBroken\":1");
+            assertThat(operator.get("/manage/ring/services/cart?remove=A").body())
+                    .contains("\"pinsBroken\":1");
             assertThat(operator.get("/manage/ring/services/nope").body()).contains("404", "Unknown service");
-            assertThat(operator.get("/manage/ring/ui", "Accept", "text/html").body()).startsWith("<!doctype html>");
-            assertThat(operator.get("/manage/ring/ui.js").headers().firstValue("Content-Type").orElseThrow()).startsWith("text/javascript");
-            assertThat(operator.get("/manage/env").body()).contains("zone-preference").doesNotContain(SECRET);
-            assertThat(post(operator, "/services/cart", JSON, "{\"instance\": \"A\", \"drain\": true}").statusCode())
+            assertThat(operator.get("/manage/ring/ui", "Accept", "text/html").body())
+                    .startsWith("<!doctype html>");
+            assertThat(operator.get("/manage/ring/ui.js")
+                            .headers()
+                            .firstValue("Content-Type")
+                            .orElseThrow())
+                    .startsWith("text/javascript");
+            assertThat(operator.get("/manage/env").body())
+                    .contains("zone-preference")
+                    .doesNotContain(SECRET);
+            assertThat(post(operator, "/services/cart", JSON, "{\"instance\": \"A\", \"drain\": true}")
+                            .statusCode())
                     .isEqualTo(ownPortAndWrites ? 200 : 405);
             await().untilAsserted(() -> assertThat(tags.seen)
                     .contains(KeyValue.of("gateway.ring.instance", "A"), KeyValue.of("gateway.ring.reason", "new")));
@@ -85,6 +95,7 @@ class ServletEndpointTest {
     }
 
     private static HttpResponse<String> post(Client client, String path, String type, String body) {
-        return client.send(client.request("/manage/ring" + path, "Content-Type", type).POST(BodyPublishers.ofString(body)));
+        return client.send(
+                client.request("/manage/ring" + path, "Content-Type", type).POST(BodyPublishers.ofString(body)));
     }
 }
