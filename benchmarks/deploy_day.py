@@ -243,5 +243,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=CONTENDERS, help="the contenders to run")
     parser.add_argument("--sessions", type=int, default=10_000, help="live sessions")
-    parser.add_argument("--rate", type=int, default=1_500, help="the most requests a second")
+    parser.add_argument("--rate", type=int, default=4_000, help="the most requests a second")
     run(main(parser.parse_args()))

@@ -89,5 +89,5 @@ async def main(options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--max-pins", type=int, default=10_000)
+    parser.add_argument("--max-pins", type=int, default=5_000)
     run(main(parser.parse_args()))

@@ -17,7 +17,7 @@ from harness.servers import Registry
 BACKENDS = 10
 CONCURRENT = 64
 OTHER_KEYS = 1_000
-WORK_SECONDS = 0.05
+WORK_SECONDS = 0.1
 MOST_BUSIEST = 0.15
 MOST_DISPLACED = 0.02
 
@@ -92,5 +92,5 @@ async def main(options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--requests", type=int, default=10_000, help="requests in each case")
+    parser.add_argument("--requests", type=int, default=5_000, help="requests in each case")
     run(main(parser.parse_args()))

@@ -13,9 +13,9 @@ from harness.lab import Lab, run, until
 from harness.report import progress, table
 from harness.servers import Redis, Registry, start_backends
 
-IDLE_SECONDS = 10
-REQUESTS = 10_000
-REDIS_SESSIONS = 50_000
+IDLE_SECONDS = 5
+REQUESTS = 3_000
+REDIS_SESSIONS = 10_000
 MB = 1e6
 
 
