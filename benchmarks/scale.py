@@ -8,7 +8,7 @@ from collections import Counter
 from types import SimpleNamespace
 
 from harness.client import fetch, sessions, visit_all
-from harness.gateway import Gateway, ring, route
+from harness.gateway import LIGHT_JVM, Gateway, ring, route
 from harness.lab import Lab, run, until
 from harness.report import progress, table
 from harness.servers import Redis, Registry, start_backends
@@ -60,7 +60,8 @@ async def instances(lab, registry, backends):
         return time.monotonic() - began
 
     registry.publish("app", backends[:1])
-    gateway = await Gateway(lab, "gateway", [route("app", ring(sticky="none"))], registry).start()
+    room = (*LIGHT_JVM, "-Xmx1g")  # for the largest ring, and the next one while it is built
+    gateway = await Gateway(lab, "gateway", [route("app", ring(sticky="none"))], registry, jvm=room).start()
     users = sessions("user", REQUESTS)
     await visit_all(gateway.port, "/app", users)  # warms the JVM
     rows = []
