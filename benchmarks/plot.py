@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws docs/deploy-day.svg from the deploy-day table in docs/performance.md."""
+"""Draws docs/images/deploy-day.svg from the deploy-day table in docs/performance.md."""
 
 import itertools
 from pathlib import Path
@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 FIRST_HEADING = "| failed / moved |"
 COLOURS = ("#0072b2", "#56b4e9", "#009e73", "#e69f00", "#d55e00", "#cc79a7", "#555555", "#999999")
-WIDTH, LEFT, RIGHT, TOP, ROW, BAR = 760, 150, 70, 62, 32, 20
+WIDTH, LEFT, RIGHT, TOP, ROW, BAR = 760, 200, 70, 62, 32, 20
 
 
 def moved_by_step():
@@ -63,4 +63,4 @@ def draw(moved):
 
 
 if __name__ == "__main__":
-    (DOCS / "deploy-day.svg").write_text("\n".join(draw(moved_by_step())) + "\n")
+    (DOCS / "images/deploy-day.svg").write_text("\n".join(draw(moved_by_step())) + "\n")
