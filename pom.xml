@@ -37,7 +37,7 @@
     <wiremock.version>3.13.2</wiremock.version>
 
     <!-- Tests start many short-lived gateways, where the optimising compiler costs more than it saves. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages</argLine>
   </properties>
 
   <build>

@@ -130,7 +130,8 @@ class SettingsTest {
                 .readTree(Path.of("target/classes/META-INF/spring-configuration-metadata.json")
                         .toFile())
                 .get("properties")
-                .forEach(property -> described.put(property.get("name").asText().replace("gateway.ring.", ""), property));
+                .forEach(property ->
+                        described.put(property.get("name").asText().replace("gateway.ring.", ""), property));
         described.keySet().removeIf(name -> name.startsWith("management."));
 
         assertThat(described)

@@ -283,7 +283,8 @@ class CookieTest {
         List<LiveBackend> fleet = LiveBackend.fleet("node", 11);
         try {
             one.serve("many", LiveBackend.instances(fleet.subList(0, 10)));
-            List<Browser> browsers = Stream.generate(Browser::new).limit(Client.MANY).toList();
+            List<Browser> browsers =
+                    Stream.generate(Browser::new).limit(Client.MANY).toList();
             Map<Browser, String> placed = Client.inParallel(8, browsers, browser -> browser.visit(one, "/many"));
             assertThat(new HashSet<>(placed.values())).hasSize(10);
 

@@ -1,6 +1,5 @@
 package dev.gatewaylb.ring.gateway;
 
-import dev.gatewaylb.testing.Client;
 import static dev.gatewaylb.testing.Client.USER;
 import static dev.gatewaylb.testing.Client.keys;
 import static dev.gatewaylb.testing.TestGateway.ROUTES;
@@ -13,6 +12,7 @@ import dev.gatewaylb.ring.balancer.Reason;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import dev.gatewaylb.ring.routing.RouteTable;
+import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.TestClock;
 import dev.gatewaylb.testing.TestGateway;
 import java.io.IOException;

@@ -1,6 +1,5 @@
 package dev.gatewaylb.ring.redis;
 
-import dev.gatewaylb.testing.Client;
 import static com.github.tomakehurst.wiremock.client.WireMock.get;
 import static com.github.tomakehurst.wiremock.client.WireMock.ok;
 import static dev.gatewaylb.ring.redis.Replica.soon;
@@ -13,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Race;
 import dev.gatewaylb.testing.Backend;
+import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Programs;
 import dev.gatewaylb.testing.RedisServer;
 import dev.gatewaylb.testing.TestGateway;
