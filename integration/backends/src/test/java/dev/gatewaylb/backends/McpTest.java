@@ -1,7 +1,6 @@
 package dev.gatewaylb.backends;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.modelcontextprotocol.client.McpClient;
@@ -14,6 +13,8 @@ import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
 import io.modelcontextprotocol.spec.McpSchema.ServerCapabilities;
 import io.modelcontextprotocol.spec.McpSchema.TextContent;
 import io.modelcontextprotocol.spec.McpSchema.Tool;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -122,10 +123,27 @@ class McpTest {
     @Test
     void withoutTheRingASessionIsNotFound() {
         deployment.serveWithoutRing(a, b);
-        // The client drops its id at the first 404, which may be the answer to its event stream.
-        assertThatThrownBy(() -> allGoOn(sessions()))
-                .satisfiesAnyOf(
-                        error -> assertThat(error).hasStackTraceContaining("McpTransportSessionNotFoundException"),
-                        error -> assertThat(error).hasStackTraceContaining("Session ID required"));
+        // Not the SDK's client: it races to begin a new session at a 404, and may go on doing so in the next test.
+        String initialize = """
+                {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params":
+                 {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}}
+                """;
+        String id = post(initialize).headers().firstValue("Mcp-Session-Id").orElseThrow();
+
+        String initialized = "{\"jsonrpc\": \"2.0\", \"method\": \"notifications/initialized\"}";
+        assertThat(Stream.of(1, 2, 3, 4))
+                .map(turn -> post(initialized, "Mcp-Session-Id", id).statusCode())
+                .containsOnly(202, 404);
+    }
+
+    static HttpResponse<String> post(String json, String... headers) {
+        return deployment
+                .gateway()
+                .send(deployment
+                        .gateway()
+                        .request("/mcp", headers)
+                        .header("Content-Type", "application/json")
+                        .header("Accept", "application/json, text/event-stream")
+                        .POST(BodyPublishers.ofString(json)));
     }
 }
