@@ -16,7 +16,7 @@ spring.cloud.gateway.server.webflux.routes:
       - name: Ring
         args:
           key: header:X-Tenant+path:room,path:room
-          group: rooms # The same group shares the pins, and must have the same ttl.
+          group: rooms # The same group shares the pins, and must have the same sticky, ttl and max-pins.
           ttl: 2h
   - id: static # No Ring: round robin, as before.
     uri: lb://chat

@@ -1,4 +1,5 @@
 # Ring in Gateway Server WebMVC (spring-cloud-starter-gateway-server-webmvc).
+# The sample gateway is reactive, and does not load these routes.
 # Only the prefix differs from the reactive gateway, and every route needs an id.
 spring:
   cloud:
