@@ -23,6 +23,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -56,26 +57,33 @@ class EventLoopTest {
     };
 
     @AutoClose
-    static final RedisServer redis = RedisServer.start();
+    static RedisServer redis;
 
     @AutoClose
-    static final TestGateway gateway = TestGateway.of(ROUTES
-                    + route("none", ring("sticky: none", "load-factor: 1.25"))
-                    + route("memory", ring("sticky: memory"))
-                    + route("cookie", ring("sticky: cookie"))
-                    + route("redis", ring("sticky: redis"))
-                    + route("outage", ring("sticky: redis"))
-                    + route("learn-memory", ring("sticky: memory", "learn: 'cookie:session'"))
-                    + route("learn-redis", ring("sticky: redis", "learn: 'cookie:session'"))
-                    + route("zoned", ring("sticky: memory"))
-                    + route("blocks", "'Ring=bean:blocks'"))
-            .properties(redis.properties())
-            .properties(
-                    "gateway.ring.cookie.secrets=" + Base64.getEncoder().encodeToString(new byte[32]),
-                    "spring.cloud.loadbalancer.zone=east",
-                    "spring.cloud.loadbalancer.clients.zoned.configurations=zone-preference")
-            .bean("blocks", RingKeyResolver.class, BLOCKS)
-            .start();
+    static TestGateway gateway;
+
+    /** Not in the fields' initialisers, where a missing Redis would fail the class rather than skip it. */
+    @BeforeAll
+    static void start() {
+        redis = RedisServer.start();
+        gateway = TestGateway.of(ROUTES
+                        + route("none", ring("sticky: none", "load-factor: 1.25"))
+                        + route("memory", ring("sticky: memory"))
+                        + route("cookie", ring("sticky: cookie"))
+                        + route("redis", ring("sticky: redis"))
+                        + route("outage", ring("sticky: redis"))
+                        + route("learn-memory", ring("sticky: memory", "learn: 'cookie:session'"))
+                        + route("learn-redis", ring("sticky: redis", "learn: 'cookie:session'"))
+                        + route("zoned", ring("sticky: memory"))
+                        + route("blocks", "'Ring=bean:blocks'"))
+                .properties(redis.properties())
+                .properties(
+                        "gateway.ring.cookie.secrets=" + Base64.getEncoder().encodeToString(new byte[32]),
+                        "spring.cloud.loadbalancer.zone=east",
+                        "spring.cloud.loadbalancer.clients.zoned.configurations=zone-preference")
+                .bean("blocks", RingKeyResolver.class, BLOCKS)
+                .start();
+    }
 
     @AutoClose("disposeNow")
     final DisposableServer a = backend("A");
