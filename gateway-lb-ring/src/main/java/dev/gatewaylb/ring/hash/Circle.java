@@ -11,8 +11,6 @@ import java.util.Arrays;
  */
 final class Circle {
 
-    private static final int LOOK_AHEAD = 3;
-
     private final int arcs;
 
     /** The slot of the last point. Those after it hold the first point, one lap on, so every search ends. */
@@ -28,7 +26,7 @@ final class Circle {
             end = slotFor(point, end);
         }
         last = end;
-        slots = new long[Math.max(arcs, last + 1) + LOOK_AHEAD];
+        slots = new long[Math.max(arcs, last + 1) + 1];
         Arrays.fill(slots, sorted[0] + Points.LAP);
         int slot = -1;
         for (long point : sorted) {
@@ -70,20 +68,18 @@ final class Circle {
     /** The slot of the first point at or after the place. */
     int next(long place) {
         int slot = Points.arc(place, arcs);
+        // A binary search of four slots by sign bits, with no branch to mispredict. Once in 70 times it falls short.
+        slot += (int) ((slots[slot + 1] - place) >>> 63) << 1;
+        slot += (int) ((slots[slot] - place) >>> 63);
         while (slots[slot] < place) {
             slot++;
         }
         return slot;
     }
 
-    /** The gap to the next point, or a negative number if it is over three slots on, as it is once in 70 times. */
-    long quickGap(long place) {
-        int slot = Points.arc(place, arcs);
-        // Adding sign bits counts the points to pass, with no branch to mispredict.
-        long passed = ((slots[slot] - place) >>> 63)
-                + ((slots[slot + 1] - place) >>> 63)
-                + ((slots[slot + 2] - place) >>> 63);
-        return slots[slot + (int) passed] - place;
+    /** The gap from the place to the next point. */
+    long nextGap(long place) {
+        return slots[next(place)] - place;
     }
 
     /** The slot that follows clockwise, which may hold the same point again. */

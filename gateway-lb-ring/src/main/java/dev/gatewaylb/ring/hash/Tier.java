@@ -46,25 +46,14 @@ final class Tier {
         return (Points.distance(gap) + 0.5) / (weight > LEAST_WEIGHT ? weight : LEAST_WEIGHT);
     }
 
-    /** The least gap from any probe to any point. With no branch between them, the probes' cache misses overlap. */
+    /** The least gap from any probe to any point. Written out, so that the probes' cache misses overlap. */
     @SuppressWarnings("ConstantOverflow") // The probes are meant to wrap.
     long nearest(long position) {
-        long first = circle.quickGap(Points.place(position));
-        long second = circle.quickGap(Points.place(position * NEXT_PROBE));
-        long third = circle.quickGap(Points.place(position * (NEXT_PROBE * NEXT_PROBE)));
-        long fourth = circle.quickGap(Points.place(position * (NEXT_PROBE * NEXT_PROBE * NEXT_PROBE)));
-        long least = Points.min(Points.min(first, second), Points.min(third, fourth));
-        return least >= 0 ? least : nearestBySearch(position);
-    }
-
-    private long nearestBySearch(long position) {
-        long least = Points.LAP;
-        long probe = position;
-        for (int p = 0; p < PROBES; p++, probe *= NEXT_PROBE) {
-            long place = Points.place(probe);
-            least = Points.min(least, circle.gap(place, circle.next(place)));
-        }
-        return least;
+        long first = circle.nextGap(Points.place(position));
+        long second = circle.nextGap(Points.place(position * NEXT_PROBE));
+        long third = circle.nextGap(Points.place(position * (NEXT_PROBE * NEXT_PROBE)));
+        long fourth = circle.nextGap(Points.place(position * (NEXT_PROBE * NEXT_PROBE * NEXT_PROBE)));
+        return Points.min(Points.min(first, second), Points.min(third, fourth));
     }
 
     /** The gap with the best score, or {@link #NONE} if no score is as low as the limit. */

@@ -39,7 +39,7 @@ class CircleTest {
                                 .sorted()
                                 .toArray();
                         assertThat(walk(circle, place)).isEqualTo(expected);
-                        assertThat(circle.quickGap(place)).matches(gap -> gap < 0 || gap == expected[0]);
+                        assertThat(circle.nextGap(place)).isEqualTo(expected[0]);
                     });
         });
     }
