@@ -13,8 +13,10 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
  *
  * @param enabled Whether Ring does anything. When off, its routes are plain round robin.
  * @param defaults Defaults for the arguments of every Ring.
- * @param shards Shards of each group's pin cache, rounded up to a power of two. By default, four for each core.
+ * @param shards Shards of each group's pin cache, rounded up to a power of two. By default, four for each core, up
+ *     to 64.
  * @param cookie The cookie of sticky: cookie.
+ * @param redis The settings of sticky: redis.
  * @param placement How keys are placed: ring, or nginx for the owners that nginx's consistent hash picks.
  * @param virtualNodes Points on the ring for each instance. It must be the same on every gateway.
  * @param refreshInterval How often the registry is polled, beside discovery events.
@@ -31,6 +33,7 @@ public record RingProperties(
         @Nullable Map<String, String> defaults,
         @Nullable Integer shards,
         @Nullable Cookie cookie,
+        @Nullable Redis redis,
         @Nullable String placement,
         @Nullable Integer virtualNodes,
         @Nullable String refreshInterval,
@@ -88,6 +91,19 @@ public record RingProperties(
             return "Cookie[name=" + name + "]";
         }
     }
+
+    /**
+     * The settings of {@code sticky: redis}, read once at start-up. The connection is Boot's own.
+     *
+     * @param timeout Longest time that one request waits for Redis. After it, the gateway uses the pins that it holds.
+     * @param keyPrefix Start of the name of every key in Redis. Gateways share pins if they have the same prefix.
+     * @param maxPins Ceiling of each group's pins in Redis, over all gateways. Sessions that made only one request are
+     *     evicted first.
+     */
+    public record Redis(
+            @Nullable String timeout,
+            @Nullable String keyPrefix,
+            @Nullable Long maxPins) {}
 
     /**
      * Passive ejection.

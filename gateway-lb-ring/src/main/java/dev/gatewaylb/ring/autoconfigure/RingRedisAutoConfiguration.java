@@ -8,7 +8,6 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -25,14 +24,13 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
             "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration"
         })
 @ConditionalOnBean(Rings.class)
-@EnableConfigurationProperties(RingRedisProperties.class)
 public final class RingRedisAutoConfiguration {
 
     RingRedisAutoConfiguration() {}
 
     @Bean
-    RedisSettings ringRedisSettings(RingRedisProperties properties) {
-        return properties.checked();
+    RedisSettings ringRedisSettings(Environment environment) {
+        return RedisReader.read(PropertyBinder.bind(environment).redis());
     }
 
     @Configuration(proxyBeanMethods = false)

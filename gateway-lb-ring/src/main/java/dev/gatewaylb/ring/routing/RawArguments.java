@@ -33,7 +33,8 @@ final class RawArguments {
             boolean source = "key".equals(name) || "learn".equals(name);
             if (name == null || (shape.group(4) != null && !source)) {
                 throw new IllegalArgumentException("the argument '" + prefix + Printable.of(written) + "' (with '"
-                        + Printable.of(value) + "') is unknown; the arguments are " + String.join(", ", NAMES));
+                        + Printable.unlessSecret(written, value) + "') is unknown; the arguments are "
+                        + String.join(", ", NAMES));
             }
             String index = shape.group(2) != null ? shape.group(2) : shape.group(3);
             String text = Objects.toString(value, "");

@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.routing;
 
 import dev.gatewaylb.ring.Internal;
 import dev.gatewaylb.ring.balancer.ServiceSettings;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
@@ -20,8 +21,16 @@ public record RingSettings(
         Map<String, ServiceSettings> services,
         Map<String, Map<String, String>> clients) {
 
-    /** Service ids match in any case, as host names do. */
     public ServiceSettings service(String id) {
-        return services.getOrDefault(id.toLowerCase(Locale.ROOT), everyService);
+        return namesOf(id).stream()
+                .filter(services::containsKey)
+                .findFirst()
+                .map(services::get)
+                .orElse(everyService);
+    }
+
+    /** A service's id matches in any case, as a host name does. An environment variable also drops its hyphens. */
+    static List<String> namesOf(String id) {
+        return List.of(id.toLowerCase(Locale.ROOT), Setting.loose(id));
     }
 }

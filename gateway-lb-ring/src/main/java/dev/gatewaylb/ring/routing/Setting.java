@@ -17,6 +17,8 @@ public record Setting(String name, String text) {
     /** Long enough for any use, and short enough to add to a time in nanoseconds. */
     private static final Duration LONGEST = Duration.ofDays(3650);
 
+    private static final int LONGEST_MATCH = 255;
+
     private static final Pattern DECIMAL = Pattern.compile("\\+?\\d{1,12}(\\.\\d+)?");
 
     public Setting {
@@ -40,6 +42,14 @@ public record Setting(String name, String text) {
                 .filter(choice -> loose(choice).equals(loose(text)))
                 .findFirst()
                 .orElseThrow(() -> wrong("one of " + String.join(", ", choices)));
+    }
+
+    /** The text, if it fits the pattern. */
+    public String matching(String pattern, String right) {
+        if (text.length() > LONGEST_MATCH || !text.matches(pattern)) {
+            throw wrong(right);
+        }
+        return text;
     }
 
     /** A duration above zero. A bare number is refused: people mean seconds by it, and Spring milliseconds. */
@@ -78,7 +88,7 @@ public record Setting(String name, String text) {
     }
 
     /** NaN if the text is not a plain decimal number. */
-    public double number() {
+    double number() {
         return number(text);
     }
 

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.gatewaylb.ring.balancer.Ejection;
 import dev.gatewaylb.ring.balancer.ServiceSettings;
+import dev.gatewaylb.ring.redis.RedisSettings;
 import dev.gatewaylb.ring.routing.RingSettings;
 import java.io.IOException;
 import java.lang.reflect.RecordComponent;
@@ -24,6 +25,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.env.StandardEnvironment;
@@ -34,14 +36,48 @@ class SettingsTest {
 
     static final String SECRET = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=";
 
-    static RingSettings read(String underRing) throws IOException {
+    /** Each is a file's text under {@code gateway.ring}, and overrides those before it. */
+    static StandardEnvironment environment(String... files) throws IOException {
         StandardEnvironment environment = new StandardEnvironment();
-        byte[] yaml = ("gateway.ring: { " + underRing + " }").getBytes(StandardCharsets.UTF_8);
-        new YamlPropertySourceLoader()
-                .load("test", new ByteArrayResource(yaml))
-                .forEach(environment.getPropertySources()::addFirst);
+        for (String underRing : files) {
+            byte[] yaml = ("gateway.ring: { " + underRing + " }").getBytes(StandardCharsets.UTF_8);
+            new YamlPropertySourceLoader()
+                    .load(underRing + ".yml", new ByteArrayResource(yaml))
+                    .forEach(environment.getPropertySources()::addFirst);
+        }
         ConfigurationPropertySources.attach(environment);
-        return new LiveSettings(environment).get();
+        return environment;
+    }
+
+    static RingSettings read(String... files) throws IOException {
+        return new LiveSettings(environment(files)).get();
+    }
+
+    static RedisSettings redis(String underRing) throws IOException {
+        return RedisReader.read(PropertyBinder.bind(environment(underRing)).redis());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"['header:C']", "'header:C'", "[{ header: C }]"})
+    void aProfileReplacesAListOfKeysWhole(String key) throws IOException {
+        RingSettings settings = read("defaults: { key: ['header:A', 'cookie:b'], ttl: 1h }", "defaults.key: " + key);
+
+        assertThat(settings.defaults().key()).hasToString("header:C");
+        assertThat(settings.defaults().ttl()).isEqualTo(Duration.ofHours(1));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"500ms", "500 ms", "500"})
+    void redisTakesItsTimeoutAsPeopleTypeIt(String timeout) throws IOException {
+        assertThat(redis("redis.timeout: " + timeout).timeout()).isEqualTo(Duration.ofMillis(500));
+    }
+
+    @Test
+    void aCookiesDomainCanBeOff() throws IOException {
+        assertThat(read("cookie.domain: example.com", "cookie.domain: off")
+                        .cookie()
+                        .domain())
+                .isNull();
     }
 
     @Test
@@ -74,6 +110,8 @@ class SettingsTest {
                                 SECRET + ", " + SECRET,
                                 "GATEWAY_RING_DEFAULTS_MAXPINS",
                                 "7",
+                                "GATEWAY_RING_SERVICES_USERSERVICE_LINGER",
+                                "5m",
                                 "GATEWAY_RING_PORT",
                                 "80")));
 
@@ -81,6 +119,7 @@ class SettingsTest {
 
         assertThat(settings.cookie().seal()).isNotNull();
         assertThat(settings.defaults().maxPins()).isEqualTo(7);
+        assertThat(settings.service("user-service").linger()).isEqualTo(Duration.ofMinutes(5));
     }
 
     @ParameterizedTest
@@ -103,6 +142,8 @@ class SettingsTest {
             cookie.name: 'a b'                    | gateway.ring.cookie.name is 'a b'
             cookie.path: '/; Secure'              | a path, such as /
             cookie.domain: 'a..b'                 | a domain, such as example.com
+            cookie: { name: __Host-a, domain: a.b } | gateway.ring.cookie.domain is 'a.b', but must be left out
+            cookie: { name: __host, path: /a }    | gateway.ring.cookie.path is '/a', but must be /
             cookie.max-age: 10ms                  | at least 1s
             cookie.same-site: None, cookie.secure: false | gateway.ring.cookie.secure is 'false', but must be true
             """)
@@ -115,6 +156,8 @@ class SettingsTest {
             cookie.secrets: [aHVudGVyMg==] | secrets[0] has 7 bytes
             cookie.secrets: aHVudGVyMg!    | secrets[0] is not base64
             cookie.secret: aHVudGVyMg==    | gateway.ring.cookie.secret is unknown; the properties there are secrets
+            redis.password: aHVudGVyMg==   | gateway.ring.redis.password is unknown; the properties there are timeout
+            defaults.cookie.secrets: [aHVudGVyMg==] | defaults.cookie.secrets
             """)
     void aBadSecretIsNotShown(String yaml, String message) {
         assertThatThrownBy(() -> read(yaml))
@@ -141,7 +184,6 @@ class SettingsTest {
                         .endsWith("."));
         assertThat(described.keySet())
                 .containsAll(names(RingProperties.class, ""))
-                .contains("redis.timeout", "redis.key-prefix")
                 .containsAll(Stream.of(
                                 "key",
                                 "sticky",
@@ -155,11 +197,11 @@ class SettingsTest {
                         .map(name -> "defaults." + name)
                         .toList());
         String defaults = described.entrySet().stream()
-                .filter(entry ->
-                        entry.getValue().has("defaultValue") && !entry.getKey().startsWith("redis."))
+                .filter(entry -> entry.getValue().has("defaultValue"))
                 .map(entry -> entry.getKey() + ": " + entry.getValue().get("defaultValue"))
                 .collect(Collectors.joining(", "));
-        assertThat(defaults).contains("defaults.ttl", "virtual-nodes", "cookie.same-site");
+        assertThat(defaults).contains("defaults.ttl", "virtual-nodes", "cookie.same-site", "redis.timeout");
+        assertThat(redis(defaults)).isEqualTo(redis(""));
         assertThat(read(defaults)).isEqualTo(read(""));
     }
 

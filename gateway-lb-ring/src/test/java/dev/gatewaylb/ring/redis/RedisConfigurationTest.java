@@ -98,12 +98,13 @@ class RedisConfigurationTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             timeuot=1s      | gateway.ring.redis.timeuot
-            timeout=soon    | 'soon' is not a valid duration
-            timeout=0       | gateway.ring.redis.timeout is 'PT0S', but must be from 1ms to 1m
-            timeout=1h      | gateway.ring.redis.timeout is 'PT1H', but must be from 1ms to 1m
+            timeout=soon    | gateway.ring.redis.timeout is 'soon', but must be a duration
+            timeout=0       | gateway.ring.redis.timeout is '0', but must be a duration above zero
+            timeout=2       | gateway.ring.redis.timeout is '2', but must be a duration above zero with its unit
+            timeout=1h      | gateway.ring.redis.timeout is '1h', but must be from 1ms to 1m
             key-prefix={a}: | gateway.ring.redis.key-prefix is '{a}:', but must be
             key-prefix=     | gateway.ring.redis.key-prefix is '', but must be
-            max-pins=999    | gateway.ring.redis.max-pins is '999', but must be at least 1000
+            max-pins=999    | gateway.ring.redis.max-pins is '999', but must be a whole number from 1000
             """)
     void aBadPropertyStopsStartUp(String property, String message) {
         application
