@@ -32,7 +32,7 @@ groups:
           summary: "Sessions of {{ $labels.service }} lost their instance: {{ $labels.cause }}."
 
       - alert: RingPinsNearCeiling
-        expr: gateway_ring_pins / gateway_ring_pins_limit > 0.9 or gateway_ring_pins_shared / gateway_ring_pins_limit > 0.9
+        expr: gateway_ring_pins / gateway_ring_pins_limit > 0.9 or gateway_ring_pins_shared / gateway_ring_pins_shared_limit > 0.9
         for: 10m
         labels: { severity: warning }
         annotations:

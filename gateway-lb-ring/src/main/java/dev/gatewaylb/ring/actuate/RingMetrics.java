@@ -143,12 +143,13 @@ public final class RingMetrics implements MeterBinder {
 
     private static void group(Meters meters, Group group, ManagedPinStore pins) {
         Tags tags = Tags.of("service", group.service().id(), "group", group.name());
-        String dropped = "Pins that were refused or evicted at the ceiling";
+        String dropped = "Pins that were evicted at the ceiling";
         meters.gauge("pins", "Pins that this gateway holds", tags, pins::size);
         meters.gauge("pins.limit", "The ceiling of the group's pins", tags, group::maxPins);
         meters.counter("pins.dropped", dropped, tags.and("store", "memory"), pins::dropped);
         if (group.sticky() == Sticky.REDIS) {
             meters.counter("pins.dropped", dropped, tags.and("store", "redis"), pins::sharedDropped);
+            meters.gauge("pins.shared.limit", "The ceiling of the group's pins in Redis", tags, pins::sharedLimit);
             meters.gauge("pins.shared", "Pins in Redis, from all gateways", tags, () -> {
                 OptionalLong size = pins.sharedSize();
                 return size.isPresent() ? (double) size.getAsLong() : Double.NaN;

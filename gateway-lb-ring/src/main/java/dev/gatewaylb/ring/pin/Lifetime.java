@@ -47,7 +47,7 @@ public final class Lifetime {
     }
 
     /** Whether a use now must be recorded. */
-    public boolean isDue(Pin pin, long now) {
+    boolean isDue(Pin pin, long now) {
         return now - pin.lastUsed() >= slack;
     }
 

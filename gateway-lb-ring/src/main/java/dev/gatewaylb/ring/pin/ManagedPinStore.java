@@ -32,7 +32,7 @@ public interface ManagedPinStore extends PinStore, AutoCloseable {
     /** Visits the live pins that this process holds. It takes time in their number: keep it off event loops. */
     void forEach(Consumer<Pin> visitor);
 
-    /** How many pins were refused or evicted at the ceiling. */
+    /** How many pins were evicted at the ceiling. */
     long dropped();
 
     /**
@@ -41,6 +41,11 @@ public interface ManagedPinStore extends PinStore, AutoCloseable {
      */
     default OptionalLong sharedSize() {
         return OptionalLong.empty();
+    }
+
+    /** The ceiling of {@link #sharedSize()}; 0 for a local store. */
+    default long sharedLimit() {
+        return 0;
     }
 
     /** How many pins this gateway's writes evicted from the server at its ceiling. */

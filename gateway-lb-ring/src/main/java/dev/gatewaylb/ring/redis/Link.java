@@ -18,9 +18,9 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.core.NestedExceptionUtils;
 
 /**
@@ -32,7 +32,7 @@ import org.springframework.core.NestedExceptionUtils;
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome reaches the caller's future.
 final class Link implements AutoCloseable {
 
-    private static final Logger log = LoggerFactory.getLogger(Link.class);
+    private static final Log LOG = LogFactory.getLog(Link.class);
 
     private static final int MAX_CALLS = 10_000;
     private static final int FAILURES_TO_OPEN = 3;
@@ -193,7 +193,7 @@ final class Link implements AutoCloseable {
             // Such as a full Redis, which is quick to refuse and can still be read.
             if (now - lastComplaint >= COMPLAINT_INTERVAL) {
                 lastComplaint = now;
-                log.warn("Redis refuses a write, so some pins are not shared: {}", Printable.of(error.getMessage()));
+                LOG.warn("Redis refuses a write, so some pins are not shared: " + Printable.of(error.getMessage()));
             }
         } else if (failures == 0 || start - lastFailure > 0) {
             // Calls that were under way together count once: one pause of this process times them all out.
@@ -223,7 +223,7 @@ final class Link implements AutoCloseable {
             connection = opened;
             connector.stop();
         }
-        log.info("Connected to Redis: pins are shared");
+        LOG.info("Connected to Redis: pins are shared");
         onConnect.run();
         firstAttempt.complete(null);
     }
@@ -235,9 +235,8 @@ final class Link implements AutoCloseable {
     }
 
     private static void warn(Throwable error) {
-        log.warn(
-                "Redis is unavailable, so this gateway uses its own pins until it returns: {}",
-                Printable.of(cause(error)));
+        LOG.warn("Redis is unavailable, so this gateway uses its own pins until it returns: "
+                + Printable.of(cause(error)));
     }
 
     private static Outcome outcome(@Nullable Throwable error) {

@@ -229,6 +229,11 @@ final class RedisPinStore implements ManagedPinStore {
     }
 
     @Override
+    public long sharedLimit() {
+        return remote.ceiling();
+    }
+
+    @Override
     public long sharedDropped() {
         return remote.evicted();
     }

@@ -36,6 +36,7 @@ final class RemotePins {
     private final Link link;
     private final Layout layout;
     private final String scope;
+    private final long ceiling;
     private final String partitionCeiling;
     private final LongAdder evicted = new LongAdder();
     private final AtomicLong countedAt = new AtomicLong(System.nanoTime() - COUNT_INTERVAL);
@@ -45,7 +46,12 @@ final class RemotePins {
         this.link = link;
         this.layout = layout;
         this.scope = scope;
+        this.ceiling = ceiling;
         this.partitionCeiling = Long.toString(ceiling / Layout.PARTITIONS);
+    }
+
+    long ceiling() {
+        return ceiling;
     }
 
     CompletableFuture<Reply> find(Digest id, Duration patience) {

@@ -3,13 +3,13 @@ package dev.gatewaylb.ring.redis;
 import java.time.Duration;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 
 /** The threads that talk to Redis. None exists until a route uses it. */
 final class Threads {
 
-    private static final Logger log = LoggerFactory.getLogger(Threads.class);
+    private static final Log LOG = LogFactory.getLog(Threads.class);
 
     private Threads() {}
 
@@ -32,7 +32,7 @@ final class Threads {
                     try {
                         task.run();
                     } catch (RuntimeException e) {
-                        log.error("A background task for Redis failed, and will run again", e);
+                        LOG.error("A background task for Redis failed, and will run again", e);
                     }
                 },
                 0,

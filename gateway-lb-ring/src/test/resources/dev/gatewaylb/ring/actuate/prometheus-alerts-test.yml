@@ -56,7 +56,10 @@ tests:
     input_series:
       - { series: 'gateway_ring_pins{service="cart",group="cart"}', values: '10x20' }
       - { series: 'gateway_ring_pins_shared{service="cart",group="cart"}', values: '95x20' }
-      - { series: 'gateway_ring_pins_limit{service="cart",group="cart"}', values: '100x20' }
+      - { series: 'gateway_ring_pins_shared_limit{service="cart",group="cart"}', values: '100x20' }
+      - { series: 'gateway_ring_pins_limit{service="cart",group="cart"}', values: '1000x20' }
+      - { series: 'gateway_ring_pins_shared{service="chat",group="chat"}', values: '500x20' }
+      - { series: 'gateway_ring_pins_shared_limit{service="chat",group="chat"}', values: '1000x20' }
       - { series: 'gateway_ring_pins{service="chat",group="chat"}', values: '80x20' }
       - { series: 'gateway_ring_pins_limit{service="chat",group="chat"}', values: '100x20' }
     alert_rule_test:
