@@ -5,15 +5,19 @@ import dev.gatewaylb.ring.balancer.Reason;
 import dev.gatewaylb.ring.balancer.RingRoute;
 import dev.gatewaylb.ring.balancer.Visit;
 import dev.gatewaylb.ring.pin.Digest;
+import dev.gatewaylb.ring.pin.Pin;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.TearDown;
 
-/** All that the balancer does for a request whose pin is in memory, beside hashing the key alone. */
+/** All that the balancer does for a request whose pin is in memory, beside hashing and a bare map lookup. */
 @SuppressWarnings("NullAway.Init")
 public class DecisionBenchmark extends Timed {
 
@@ -21,6 +25,7 @@ public class DecisionBenchmark extends Timed {
     public int pins;
 
     private RingRoute route;
+    private final Map<Digest, Pin> map = new ConcurrentHashMap<>();
     private String[] keys;
     private int turn;
 
@@ -33,6 +38,9 @@ public class DecisionBenchmark extends Timed {
         Collections.shuffle(Arrays.asList(arrivals), new Random(1));
         for (int request = 0; request < 2 * pins; request++) {
             decide(arrivals[request % pins]);
+        }
+        for (String key : arrivals) {
+            map.put(Digest.of(key), new Pin("10.0.0.1:8080", 0, 0));
         }
     }
 
@@ -48,13 +56,19 @@ public class DecisionBenchmark extends Timed {
         return Digest.of(nextKey());
     }
 
+    /** The least that any map of pins costs: what it adds to hashing is the wait for memory. */
+    @Benchmark
+    public String bareMap() {
+        return Objects.requireNonNull(map.get(Digest.of(nextKey()))).instance();
+    }
+
     @Benchmark
     public Decision warmPin() {
         return decide(nextKey());
     }
 
     private Decision decide(String key) {
-        Visit visit = route.visit(key);
+        Visit visit = route.visit(key, null, null);
         Decision decision = visit.next(null).join();
         visit.end();
         return decision;

@@ -35,7 +35,7 @@ final class MemoryReport {
     private static RingRoute pin(RingRoute route, int pins, int keyLength) {
         String padding = "k".repeat(keyLength - 10);
         for (int request = 0; request < 2 * pins; request++) {
-            Visit visit = route.visit(padding + (1_000_000_000 + request % pins));
+            Visit visit = route.visit(padding + (1_000_000_000 + request % pins), null, null);
             visit.next(null).join();
             visit.end();
         }

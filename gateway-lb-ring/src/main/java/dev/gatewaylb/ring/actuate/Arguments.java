@@ -3,7 +3,6 @@ package dev.gatewaylb.ring.actuate;
 import dev.gatewaylb.ring.balancer.Member;
 import dev.gatewaylb.ring.balancer.Members;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,26 +40,24 @@ final class Arguments {
 
     /** The member with this identity, or else the only one with this address. */
     static Member member(String name, Members members, long now) {
-        Member member = members.find(name, now);
-        if (member != null) {
-            return member;
-        }
-        List<Member> present = present(members, now);
-        List<Member> atAddress = present.stream()
-                .filter(each -> each.instance().address().equals(name))
-                .toList();
-        if (atAddress.size() != 1) {
+        Member member = members.find(identity(name, members, now), now);
+        if (member == null) {
             throw Problem.unknown(
-                    "instance", name, present.stream().map(Member::id).toList());
+                    "instance",
+                    name,
+                    members.present(now).stream().map(Member::id).toList());
         }
-        return atAddress.get(0);
+        return member;
     }
 
-    /** The listed members in the order of the ring's nodes, and then those that still linger. */
-    static List<Member> present(Members members, long now) {
-        Stream<Member> lingering = members.all().stream()
-                .filter(member -> !members.weights().containsKey(member.id()) && members.find(member.id(), now) != null)
-                .sorted(Comparator.comparing(Member::id));
-        return Stream.concat(members.listed().stream(), lingering).toList();
+    /** The identity of that member; if there is none, the name is a new instance's. */
+    static String identity(String name, Members members, long now) {
+        if (members.find(name, now) != null) {
+            return name;
+        }
+        List<Member> atAddress = members.present(now).stream()
+                .filter(each -> each.instance().address().equals(name))
+                .toList();
+        return atAddress.size() == 1 ? atAddress.get(0).id() : name;
     }
 }

@@ -71,7 +71,7 @@ final class Owners {
     }
 
     boolean takesNewKeys(int node) {
-        return node < factors.length && factors[node] > 0;
+        return factors[node] > 0;
     }
 
     /** Each node's part of the keys. */

@@ -19,8 +19,6 @@ final class Preview {
     /** Reading must not be a way to fill the heap. */
     private static final int MOST_ADDED_POINTS = 1 << 21;
 
-    private static final int NGINX_POINTS_PER_WEIGHT = 160;
-
     private final Survey survey;
     private final List<String> add;
     private final List<Member> remove;
@@ -29,7 +27,10 @@ final class Preview {
     /** Without a weight, an instance that is there already keeps its own, and a new one has 1. */
     Preview(Survey survey, @Nullable Object add, @Nullable Object remove, @Nullable String weight) {
         this.survey = survey;
-        this.add = Arguments.names(add, survey.members(), survey.now());
+        this.add = Arguments.names(add, survey.members(), survey.now()).stream()
+                .map(name -> Arguments.identity(name, survey.members(), survey.now()))
+                .distinct()
+                .toList();
         this.remove = Arguments.names(remove, survey.members(), survey.now()).stream()
                 .map(name -> Arguments.member(name, survey.members(), survey.now()))
                 .distinct()
@@ -93,16 +94,14 @@ final class Preview {
     private Placement place() {
         ServiceSettings settings = survey.service().settings();
         double points = add.stream()
-                .mapToDouble(name -> settings.nginx()
-                        ? weights.getOrDefault(name, 1.0) * NGINX_POINTS_PER_WEIGHT
-                        : settings.virtualNodes())
+                .mapToDouble(name -> settings.pointsFor(weights.getOrDefault(name, 1.0)))
                 .sum();
         if (points > Math.max(MOST_ADDED_POINTS, settings.virtualNodes())) {
             throw Problem.malformed("A preview adds at most " + MOST_ADDED_POINTS + " points. Add fewer instances"
                     + (settings.nginx() ? ", or lighter ones." : "."));
         }
         try {
-            return settings.place(weights);
+            return settings.place(weights, survey.members().placement());
         } catch (IllegalArgumentException e) {
             throw Problem.malformed("The gateway would refuse this list: " + Printable.of(e.getMessage()) + ".");
         }

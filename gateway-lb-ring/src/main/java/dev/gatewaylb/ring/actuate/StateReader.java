@@ -14,12 +14,9 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.WeakHashMap;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Describes a service. It keeps each service's shares until the ring or a state changes, and is not thread-safe. */
 final class StateReader {
@@ -56,7 +53,7 @@ final class StateReader {
     Answers.ServiceState read(Survey survey) {
         Service service = survey.service();
         double[] byNode = shares(survey);
-        List<Member> members = Arguments.present(survey.members(), survey.now());
+        List<Member> members = survey.members().present(survey.now());
         List<String> notes = survey.notes();
         if (service.doubtsEmpty()) {
             notes.add("The registry lists no instances. The last ring serves until empty-grace has passed.");
@@ -120,16 +117,12 @@ final class StateReader {
 
     private static Answers.RouteState route(BoundRoute route) {
         RouteSpec spec = route.route().spec();
-        String sources = Stream.of(route.arguments().learn(), route.arguments().key())
-                .map(source -> Objects.toString(source, ""))
-                .filter(source -> !source.isEmpty())
-                .collect(Collectors.joining(","));
         return new Answers.RouteState(
                 spec.name(),
                 spec.id(),
                 spec.group(),
                 Words.label(spec.sticky()),
-                sources,
+                route.arguments().sources(),
                 Arrays.stream(Reason.values()).mapToLong(route.route()::moves).sum());
     }
 }

@@ -17,9 +17,6 @@ final class Stopping {
 
     private static final int MOST_METADATA = 64;
 
-    /** Registries carry credentials in metadata: Spring Boot Admin's {@code user.password}, for one. */
-    private static final Pattern SECRET_NAME = Pattern.compile("(?i)pass|secret|token|key|credential|auth");
-
     private static final Pattern USER_INFO = Pattern.compile("(?<=://)[^/@\\s]+(?=@)");
 
     private final Drains drains;
@@ -106,9 +103,9 @@ final class Stopping {
         TreeMap<String, String> shown = new TreeMap<>();
         if (given != null) {
             given.forEach((name, value) -> {
-                boolean secret = SECRET_NAME.matcher(String.valueOf(name)).find();
+                // Registries carry credentials in metadata: Spring Boot Admin's user.password, for one.
                 String text = USER_INFO.matcher(String.valueOf(value)).replaceAll("******");
-                shown.put(Printable.of(name), secret ? "******" : Printable.of(text));
+                shown.put(Printable.of(name), Printable.unlessSecret(name, text));
                 if (shown.size() > MOST_METADATA) {
                     shown.pollLastEntry();
                 }

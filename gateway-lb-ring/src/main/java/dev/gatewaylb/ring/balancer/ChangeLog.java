@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
@@ -13,7 +12,6 @@ import org.apache.commons.logging.LogFactory;
 final class ChangeLog {
 
     private static final Log LOG = LogFactory.getLog(Service.class);
-    private static final int NAMED = 10;
 
     private final String service;
     private final Map<String, Member.State> states = new HashMap<>();
@@ -67,10 +65,6 @@ final class ChangeLog {
     }
 
     private static String names(String what, List<String> ids) {
-        if (ids.isEmpty()) {
-            return "";
-        }
-        String named = ids.stream().limit(NAMED).map(Printable::of).collect(Collectors.joining(", "));
-        return "; " + what + ": " + named + (ids.size() > NAMED ? " and " + (ids.size() - NAMED) + " more" : "");
+        return ids.isEmpty() ? "" : "; " + what + ": " + Printable.list(ids);
     }
 }

@@ -44,13 +44,13 @@ final class Decider {
 
     /** {@code eligible} holds the identities that the application's suppliers allow; null allows all. */
     static Decision decide(Visit visit, @Nullable Set<String> eligible, long now) {
-        Group group = visit.route().group();
+        Group group = visit.route.group();
         Members members = group.service().members();
         Pin pin = visit.pin();
         if (pin == null) {
             return new Decider(visit, members, eligible, now).place();
         }
-        boolean failover = visit.route().spec().failover();
+        boolean failover = visit.route.spec().failover();
         Member pinned = members.find(pin.instance(), now);
         Reason reason;
         if (pinned == null) {
@@ -92,7 +92,7 @@ final class Decider {
 
     private Decision place() {
         boolean keyed = visit.key() != null;
-        if (keyed && !visit.route().spec().failover()) {
+        if (keyed && !visit.route.spec().failover()) {
             return soleOwner();
         }
         for (Tier tier : Tier.values()) {
@@ -106,11 +106,12 @@ final class Decider {
         return Decision.NO_INSTANCE;
     }
 
-    /** What one gateway alone knows, such as an ejection, must not give a key a second owner. */
+    /** What one gateway alone knows, such as an ejection or a failed check, must not give a key a second owner. */
     private Decision soleOwner() {
-        Member owner = owner(each -> each.draining() || !allows(eligible, each) ? 0 : each.warmth(now));
+        ToDoubleFunction<Member> factor = each -> (allows(eligible, each) || each.unhealthy()) ? each.warmth(now) : 0;
+        Member owner = owner(each -> each.draining() ? 0 : factor.applyAsDouble(each));
         if (owner == null) {
-            owner = owner(each -> allows(eligible, each) ? each.warmth(now) : 0);
+            owner = owner(factor);
         }
         if (owner == null) {
             return Decision.NO_INSTANCE;
@@ -155,7 +156,7 @@ final class Decider {
 
     /** Round robin, or an even sweep of the ring where weights differ. */
     private @Nullable Member inTurn(ToDoubleFunction<Member> factor) {
-        RingRoute route = visit.route();
+        RingRoute route = visit.route;
         List<Member> listed = members.listed();
         if (members.equalWeights() && !route.group().service().warming(now)) {
             for (int i = 0; i < listed.size(); i++) {
@@ -170,7 +171,7 @@ final class Decider {
 
     /** The hot key spills first: at the bound if it holds half of that itself, while any other key waits for double. */
     private Member withinBound(Member owner, ToDoubleFunction<Member> factor) {
-        RingRoute route = visit.route();
+        RingRoute route = visit.route;
         if (route.spec().loadFactor() == 0 || owner.inFlight() < LIGHT_LOAD) {
             return owner;
         }

@@ -2,12 +2,9 @@ package dev.gatewaylb.ring.balancer;
 
 import dev.gatewaylb.ring.Internal;
 import dev.gatewaylb.ring.Printable;
-import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.ManagedPinStore;
 import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +21,7 @@ public final class Group {
     private final Sticky sticky;
     private final @Nullable ManagedPinStore store;
     private final Duration patience;
-
-    /** One entry for each open stream, so bounded by the gateway's connections. */
-    private final Set<Visit> streams = ConcurrentHashMap.newKeySet();
+    private final @Nullable OpenStreams streams;
 
     private volatile Duration ttl;
     private volatile long maxPins;
@@ -41,6 +36,7 @@ public final class Group {
         this.maxPins = spec.maxPins();
         this.store = store;
         this.patience = patience;
+        this.streams = store == null ? null : new OpenStreams(this, store);
     }
 
     public Service service() {
@@ -70,7 +66,7 @@ public final class Group {
 
     /** Whether a stream through this gateway has kept a cookie's pin in use. No cookie can be renewed mid-stream. */
     public boolean keptAlive(Pin pin) {
-        return store != null && store.cached(Digest.of(sessionOf(pin))) != null;
+        return streams != null && streams.keptAlive(pin);
     }
 
     /** Stands in for the key of a session that has only its cookie. */
@@ -82,30 +78,10 @@ public final class Group {
         return patience;
     }
 
-    void streamOpened(Visit visit) {
-        streams.add(visit);
-    }
-
-    void streamClosed(Visit visit) {
-        streams.remove(visit);
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // A store's futures do not fail, and nothing waits for a renewal.
-    void keepAlive(@Nullable Digest key, Pin pin) {
-        ManagedPinStore pins = store;
-        if (pins == null) {
-            return;
-        }
-        if (sticky == Sticky.COOKIE) {
-            pins.put(Digest.of(sessionOf(pin)), pin.instance(), patience);
-        } else if (key != null) {
-            Pin held = pins.cached(key);
-            if (held != null) {
-                pins.renew(key, held);
-            } else {
-                pins.find(key, patience).thenAccept(found -> found.ifPresent(live -> pins.renew(key, live)));
-            }
-        }
+    /** Null where there are no pins to keep alive. */
+    @Nullable
+    OpenStreams streams() {
+        return streams;
     }
 
     void configure(RouteSpec spec) {
@@ -117,9 +93,8 @@ public final class Group {
     }
 
     void renewStreams() {
-        if (!streams.isEmpty()) {
-            long due = service.now() - ttl.toMillis() / 8;
-            streams.forEach(visit -> visit.keepAlive(due));
+        if (streams != null) {
+            streams.renew();
         }
     }
 

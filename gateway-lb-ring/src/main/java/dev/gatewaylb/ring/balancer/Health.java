@@ -1,5 +1,7 @@
 package dev.gatewaylb.ring.balancer;
 
+import org.jspecify.annotations.Nullable;
+
 /** One instance's run of failures, its ejection and its trial. Requests only read it, unless something is wrong. */
 final class Health {
 
@@ -12,7 +14,7 @@ final class Health {
     private volatile int failures;
     private int ejections;
     private long recoveredAt;
-    private int firstClient;
+    private @Nullable Integer firstClient;
     private boolean manyClients;
     private boolean connectFailed;
     private long answersAtLastFailure;
@@ -56,7 +58,7 @@ final class Health {
     }
 
     synchronized void answered(long now) {
-        failures = 0;
+        endRun();
         if (onTrial(now)) {
             ejectedUntil = NEVER;
             recoveredAt = now;
@@ -77,9 +79,8 @@ final class Health {
 
     /** Counts a failure after the connect, and returns the same. One client's failures are never enough. */
     synchronized boolean failed(Ejection ejection, int client, long now) {
-        if (failures == 0) {
+        if (firstClient == null) {
             firstClient = client;
-            manyClients = false;
         }
         connectFailed = false;
         manyClients |= client != firstClient;
@@ -100,12 +101,18 @@ final class Health {
             ejections = 0;
         }
         ejectedUntil = now + ejection.millisAfter(ejections++);
-        failures = 0;
+        endRun();
     }
 
     synchronized void reset() {
         ejectedUntil = NEVER;
-        failures = 0;
         ejections = 0;
+        endRun();
+    }
+
+    private void endRun() {
+        failures = 0;
+        firstClient = null;
+        manyClients = false;
     }
 }

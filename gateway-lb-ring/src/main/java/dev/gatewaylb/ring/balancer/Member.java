@@ -14,8 +14,8 @@ public final class Member {
     /** What operators see. Where several apply, the first one here. */
     public enum State {
         EJECTED,
-        UNHEALTHY,
         LINGERING,
+        UNHEALTHY,
         DRAINING,
         TRIAL,
         WARMING,
@@ -83,7 +83,7 @@ public final class Member {
             return State.EJECTED;
         } else if (!listed()) {
             return State.LINGERING;
-        } else if (Boolean.FALSE.equals(passes)) {
+        } else if (unhealthy()) {
             return State.UNHEALTHY;
         } else if (draining()) {
             return State.DRAINING;
@@ -104,7 +104,11 @@ public final class Member {
     }
 
     boolean down(long now) {
-        return health.ejected(now) || (Boolean.FALSE.equals(passes) && listed());
+        return health.ejected(now) || unhealthy();
+    }
+
+    boolean unhealthy() {
+        return Boolean.FALSE.equals(passes) && listed();
     }
 
     boolean listed() {
@@ -125,11 +129,14 @@ public final class Member {
         return decision;
     }
 
-    void update(Instance latest) {
-        if (!latest.address().equals(instance.address())) {
+    /** Returns whether its address changed. */
+    boolean update(Instance latest) {
+        boolean moved = !latest.address().equals(instance.address());
+        if (moved) {
             health.reset();
         }
         instance = latest;
+        return moved;
     }
 
     void join(long now, Duration warmUp) {

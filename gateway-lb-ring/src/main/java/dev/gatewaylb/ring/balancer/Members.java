@@ -6,8 +6,10 @@ import dev.gatewaylb.ring.Internal;
 import dev.gatewaylb.ring.hash.Placement;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A service's ring and the members on it: one immutable value, so that a swap is atomic. */
@@ -48,6 +50,14 @@ public final class Members {
     /** The listed members and those that linger. */
     public Collection<Member> all() {
         return Collections.unmodifiableCollection(byId.values());
+    }
+
+    /** The listed members in the order of the placement's nodes, and then those that still linger. */
+    public List<Member> present(long now) {
+        Stream<Member> lingering = byId.values().stream()
+                .filter(member -> !weights.containsKey(member.id()) && !member.gone(now))
+                .sorted(Comparator.comparing(Member::id));
+        return Stream.concat(listed.stream(), lingering).toList();
     }
 
     /** The listed or lingering member with this identity. */

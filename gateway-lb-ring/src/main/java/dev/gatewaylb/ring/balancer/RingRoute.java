@@ -49,11 +49,6 @@ public final class RingRoute {
         return group;
     }
 
-    /** Begins a request with this key, or with none. */
-    public Visit visit(@Nullable String key) {
-        return new Visit(this, key, null, null);
-    }
-
     /**
      * Begins a request.
      *

@@ -55,7 +55,7 @@ public final class Service {
         this.clock = clock;
         this.onChange = onChange;
         this.log = new ChangeLog(id);
-        this.members = new Members(settings.place(Map.of()), Map.of(), Map.of());
+        this.members = new Members(settings.place(Map.of(), null), Map.of(), Map.of());
         this.traffic = new Traffic(this, log);
     }
 
@@ -196,11 +196,12 @@ public final class Service {
             swap(placement, weights, instances, now);
             log.membership(before, members, now);
         }
+        boolean moved = false;
         for (Member member : members.listed()) {
-            member.update(requireNonNull(instances.get(member.id())));
+            moved |= member.update(requireNonNull(instances.get(member.id())));
         }
         review(now);
-        return rebuild;
+        return rebuild || moved;
     }
 
     private @Nullable Placement place(Map<String, Double> weights, ServiceSettings current) {

@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.balancer;
 
 import dev.gatewaylb.ring.Internal;
+import dev.gatewaylb.ring.hash.HashRing;
 import dev.gatewaylb.ring.hash.Placement;
 import dev.gatewaylb.ring.hash.Placements;
 import java.time.Duration;
@@ -19,16 +20,26 @@ public record ServiceSettings(
         Ejection ejection) {
 
     public static final ServiceSettings DEFAULT = new ServiceSettings(
-            false, 1024, Duration.ofSeconds(5), Duration.ofSeconds(10), Duration.ZERO, Duration.ZERO, Ejection.DEFAULT);
+            false,
+            HashRing.DEFAULT_VIRTUAL_NODES,
+            Duration.ofSeconds(5),
+            Duration.ofSeconds(10),
+            Duration.ZERO,
+            Duration.ZERO,
+            Ejection.DEFAULT);
 
-    /** Builds a placement, or throws {@link IllegalArgumentException} if it would have too many points. */
-    public Placement place(Map<String, Double> weights) {
-        return place(weights, null);
-    }
-
-    /** The same, built sooner if the previous placement shares most instances. */
+    /**
+     * Builds a placement, sooner if the previous one shares most instances.
+     *
+     * @throws IllegalArgumentException if it would have too many points
+     */
     public Placement place(Map<String, Double> weights, @Nullable Placement previous) {
         return nginx ? Placements.nginx(weights) : Placements.ring(weights, virtualNodes, previous);
+    }
+
+    /** How many points an instance of this weight takes. */
+    public double pointsFor(double weight) {
+        return nginx ? Placements.nginxPoints(weight) : virtualNodes;
     }
 
     boolean placesLike(ServiceSettings other) {

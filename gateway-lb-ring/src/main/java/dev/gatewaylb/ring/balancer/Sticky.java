@@ -16,7 +16,7 @@ public enum Sticky {
     }
 
     /** Whether a pin may come from another gateway. */
-    public boolean shared() {
+    boolean shared() {
         return this == COOKIE || this == REDIS;
     }
 }

@@ -93,7 +93,7 @@ final class HealthCycles {
         }
         long since = missingSince.getOrDefault(member.id(), service.now());
         missing.put(member.id(), since);
-        boolean hidden = Standing.of(((RegisteredInstance) member.instance()).source()) == Standing.OUT_OF_SERVICE;
+        boolean hidden = Standing.of(RegisteredInstance.sourceOf(member)) == Standing.OUT_OF_SERVICE;
         boolean mayLinger = !service.settings().linger().isZero() && service.lastAnswer() <= since;
         return (hidden || mayLinger) ? null : false;
     }

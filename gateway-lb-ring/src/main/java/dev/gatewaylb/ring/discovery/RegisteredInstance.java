@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.discovery;
 import dev.gatewaylb.ring.Internal;
 import dev.gatewaylb.ring.Printable;
 import dev.gatewaylb.ring.balancer.Instance;
+import dev.gatewaylb.ring.balancer.Member;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -37,8 +38,13 @@ public record RegisteredInstance(String id, String address, double weight, boole
         return new RegisteredInstance(id, address(source), weight == 0 ? 1 : weight, draining || weight == 0, source);
     }
 
+    /** The registry's entry for a member. */
+    public static ServiceInstance sourceOf(Member member) {
+        return ((RegisteredInstance) member.instance()).source();
+    }
+
     /** Not the registry's instance id, which can be null or change at every start. */
-    public static String identity(ServiceInstance source) {
+    static String identity(ServiceInstance source) {
         String named = metadata(source, "ring-id");
         return named != null && named.length() <= LONGEST_ID ? named : address(source);
     }

@@ -11,6 +11,7 @@ import org.springframework.cloud.client.discovery.composite.reactive.ReactiveCom
 import org.springframework.cloud.loadbalancer.core.DiscoveryClientServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
+import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
@@ -41,7 +42,7 @@ final class RegistryReader {
         this.source = source;
         this.mayBlock = mayBlock;
         // ZooKeeper's starter has a supplier of its own, with the stock one hidden inside.
-        boolean stock = source instanceof DiscoveryClientServiceInstanceListSupplier || isOf(ZOOKEEPER, source);
+        boolean stock = listsAsSpringDoes(source) || isOf(ZOOKEEPER, source);
         this.eureka = stock ? EurekaCache.find(service, clients) : null;
         this.blocking = stock ? clients.getInstance(service, DiscoveryClient.class) : null;
         ReactiveDiscoveryClient client = stock ? clients.getInstance(service, ReactiveDiscoveryClient.class) : null;
@@ -57,6 +58,13 @@ final class RegistryReader {
             this.reactive = client;
             this.unreliable = List.of();
         }
+    }
+
+    /** A subclass with a list of its own must be asked for it. */
+    private static boolean listsAsSpringDoes(ServiceInstanceListSupplier source) {
+        return ClassUtils.getMethod(ClassUtils.getUserClass(source), "get", new Class<?>[0])
+                        .getDeclaringClass()
+                == DiscoveryClientServiceInstanceListSupplier.class;
     }
 
     Mono<List<ServiceInstance>> read() {

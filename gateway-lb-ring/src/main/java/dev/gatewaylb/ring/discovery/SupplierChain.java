@@ -195,7 +195,10 @@ public final class SupplierChain {
                 : health.firstVerdicts().completeOnTimeout(null, 1, TimeUnit.SECONDS);
     }
 
-    /** Keeps the list that the filters read as fresh as the ring, and alive while the registry is down. */
+    /**
+     * Keeps the list that the filters read as fresh as the ring, and alive while the registry is down. It notes the
+     * members that it hides from them, so that those still serve their pins.
+     */
     void feedCache(Members members, boolean registryFails, Scheduler readers) {
         if (filter == null) {
             return;
@@ -204,7 +207,7 @@ public final class SupplierChain {
         List<ServiceInstance> inService = new ArrayList<>();
         Set<String> hidden = new HashSet<>();
         for (Member member : members.listed()) {
-            ServiceInstance instance = ((RegisteredInstance) member.instance()).source();
+            ServiceInstance instance = RegisteredInstance.sourceOf(member);
             if (Standing.of(instance) == Standing.OUT_OF_SERVICE) {
                 hidden.add(member.id());
             } else {

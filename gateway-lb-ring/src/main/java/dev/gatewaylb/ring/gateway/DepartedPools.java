@@ -66,7 +66,7 @@ public final class DepartedPools {
 
     private static Set<InetSocketAddress> addresses(Service service) {
         return service.members().all().stream()
-                .map(member -> ((RegisteredInstance) member.instance()).source())
+                .map(RegisteredInstance::sourceOf)
                 .filter(instance -> instance.getHost() != null && instance.getPort() > 0 && instance.getPort() < 65536)
                 // As the client makes its keys, which spells an IPv6 address in one way. It looks up no name.
                 .map(instance -> AddressUtils.createUnresolved(instance.getHost(), instance.getPort()))

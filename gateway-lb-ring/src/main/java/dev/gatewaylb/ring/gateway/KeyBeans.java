@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.gateway;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gatewaylb.ring.routing.RouteErrors;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.beans.factory.BeanFactory;
@@ -28,11 +29,7 @@ final class KeyBeans {
         } else if (bean instanceof KeyResolver resolver) {
             resolvers.put(name, resolver::resolve);
         } else {
-            throw new IllegalArgumentException("its key has bean:" + name + ", but "
-                    + (bean == null
-                            ? "no bean has that name"
-                            : "that bean is a " + bean.getClass().getName())
-                    + "; it must name a RingKeyResolver");
+            throw RouteErrors.noResolver(name, bean, RingKeyResolver.class);
         }
     }
 

@@ -4,6 +4,7 @@ import dev.gatewaylb.ring.routing.BoundRoute;
 import dev.gatewaylb.ring.routing.Call;
 import dev.gatewaylb.ring.routing.Refusal;
 import java.net.URI;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
@@ -148,22 +149,30 @@ final class RingFilters {
             // A Retry that stands before Ring.
             return chain.filter(exchange);
         }
-        return route.begin(new ExchangeView(exchange, passage.originalPath, beans))
-                .flatMap(call -> {
-                    passage.call = call;
-                    if (passage.over) {
-                        // The client went while another thread was reading the key.
-                        call.end();
-                        return Mono.empty();
-                    }
-                    passage.upgrade = "websocket"
-                            .equalsIgnoreCase(exchange.getRequest().getHeaders().getFirst(HttpHeaders.UPGRADE));
-                    if (passage.upgrade) {
-                        call.probeWith(probe);
-                    }
-                    exchange.getResponse().beforeCommit(() -> beforeCommit(exchange, passage, call));
-                    return chain.filter(exchange);
-                });
+        ExchangeView request = new ExchangeView(exchange, passage.originalPath, beans);
+        // A bad request is answered here, or a client could open a CircuitBreaker that stands before Ring.
+        return route.begin(
+                request,
+                call -> proceed(exchange, chain, passage, call),
+                refusal -> refuse(exchange.getResponse(), refusal));
+    }
+
+    private Mono<Void> proceed(ServerWebExchange exchange, GatewayFilterChain chain, Passage passage, Call call) {
+        passage.call = call;
+        if (passage.over) {
+            // The client went while another thread was reading the key.
+            call.end();
+            return Mono.empty();
+        }
+        passage.upgrade =
+                "websocket".equalsIgnoreCase(exchange.getRequest().getHeaders().getFirst(HttpHeaders.UPGRADE));
+        if (passage.upgrade) {
+            call.probeWith(probe);
+        }
+        if (passage.upgrade || route.needsResponse()) {
+            exchange.getResponse().beforeCommit(() -> beforeCommit(exchange, passage, call));
+        }
+        return chain.filter(exchange);
     }
 
     private static Mono<Void> beforeCommit(ServerWebExchange exchange, Passage passage, Call call) {
@@ -183,13 +192,27 @@ final class RingFilters {
         exchange.getAttributes().put(Call.ATTRIBUTE, call);
         call.attempt();
         URI balanced = exchange.getRequiredAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
-        return send(exchange, chain, call, balanced).then(Mono.defer(() -> after(call.responded(status(exchange)))));
+        return send(exchange, chain, call, balanced).then(Mono.defer(() -> responded(exchange, call)));
+    }
+
+    private Mono<Void> responded(ServerWebExchange exchange, Call call) {
+        int status = status(exchange);
+        CompletableFuture<Void> moved = call.responded(status);
+        if (!route.needsResponse()) {
+            call.noteStream(status, exchange.getResponse().getHeaders());
+        }
+        return after(moved);
     }
 
     /** Nothing has read the body before a connection is made, so failing over needs no buffer. */
     private static Mono<Void> send(ServerWebExchange exchange, GatewayFilterChain chain, Call call, URI balanced) {
+        Object earlierResponse = exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR);
         return chain.filter(exchange).onErrorResume(error -> {
-            if (call.failsOver(error)) {
+            // Before the request is routed and after its response, an error is from another filter's own call.
+            boolean fromInstance = ServerWebExchangeUtils.isAlreadyRouted(exchange)
+                    && Objects.equals(
+                            exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR), earlierResponse);
+            if (fromInstance && call.failsOver(error)) {
                 ServerWebExchangeUtils.reset(exchange);
                 exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR, balanced);
                 return send(exchange, chain, call, balanced);

@@ -3,11 +3,12 @@ package dev.gatewaylb.ring.gateway;
 import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.Internal;
-import dev.gatewaylb.ring.Printable;
 import dev.gatewaylb.ring.balancer.RouteSpec;
 import dev.gatewaylb.ring.pin.ManagedPinStore;
+import dev.gatewaylb.ring.routing.Agreement;
 import dev.gatewaylb.ring.routing.BoundRoute;
 import dev.gatewaylb.ring.routing.KeySource;
+import dev.gatewaylb.ring.routing.RouteErrors;
 import dev.gatewaylb.ring.routing.RoutePlan;
 import dev.gatewaylb.ring.routing.RouteTable;
 import java.util.ArrayList;
@@ -97,6 +98,8 @@ public final class RingRouteLocator implements RouteLocator {
                 next.put(spec.name(), old);
             }
         }
+        Agreement agreement = new Agreement();
+        next.values().forEach(kept -> agreement.add(kept.plan().spec()));
         List<Function<Map<String, BoundRoute>, Route>> results = new ArrayList<>();
         for (Route route : loaded) {
             try {
@@ -104,6 +107,7 @@ public final class RingRouteLocator implements RouteLocator {
                 if (planned == null) {
                     results.add(bound -> withoutRing(route));
                 } else {
+                    agreement.add(planned.plan().spec());
                     String name = planned.plan().spec().name();
                     next.put(name, planned);
                     results.add(bound -> withRing(planned, requireNonNull(bound.get(name))));
@@ -163,18 +167,14 @@ public final class RingRouteLocator implements RouteLocator {
                         .filter(filter -> "Ring".equals(filter.getName()))
                         .count();
         if (defaults > 1 || rings.size() > defaults + 1) {
-            throw RouteTable.wrong(
-                    name,
-                    "it is given twice; give it once, with all key sources, as in Ring=header:X-User-Id,cookie:uid");
+            throw RouteErrors.givenTwice(name);
         }
         String service = RouteFacts.service(route);
         if (service == null && rings.size() == defaults) {
             // A default is for the routes that it can apply to.
             return null;
         } else if (service == null) {
-            throw RouteTable.wrong(
-                    name,
-                    "its uri is '" + Printable.of(route.getUri()) + "', but must name a service, as in lb://cart");
+            throw RouteErrors.noService(name, route.getUri(), "");
         }
         return new Planned(
                 route, table.plan(route.getId(), name, service, ring.arguments, source -> check(route, source)), last);

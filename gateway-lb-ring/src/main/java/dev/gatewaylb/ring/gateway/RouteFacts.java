@@ -1,10 +1,9 @@
 package dev.gatewaylb.ring.gateway;
 
-import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.routing.PathVariables;
+import dev.gatewaylb.ring.routing.RoutePlan;
 import java.net.URI;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
@@ -45,11 +44,7 @@ final class RouteFacts {
                         predicate.getConfig() instanceof PathRoutePredicateFactory.Config path
                                 ? path.getPatterns().toString()
                                 : OBJECT_NAME.matcher(predicate.toString()).replaceAll("")));
-        String service = Objects.toString(service(route), "route");
-        return service
-                + '-'
-                + HexFormat.of()
-                        .toHexDigits((int) Digest.of(predicates.toString()).low());
+        return RoutePlan.madeUpName(Objects.toString(service(route), "route"), predicates);
     }
 
     /** The variable of the route's {@code Path} predicate that is meant, as it is spelt there. */

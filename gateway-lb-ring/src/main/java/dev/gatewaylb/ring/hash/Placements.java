@@ -55,6 +55,11 @@ public final class Placements {
         return new NginxPlacement(nodes, byNode, (int) points);
     }
 
+    /** How many points {@link #nginx} gives a node of this weight. */
+    public static double nginxPoints(double weight) {
+        return NginxPlacement.pointsFor(weight);
+    }
+
     private static List<String> sortedNames(Map<String, Double> weights) {
         return List.copyOf(weights.keySet().stream().sorted().toList());
     }

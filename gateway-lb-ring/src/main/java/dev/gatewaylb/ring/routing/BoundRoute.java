@@ -8,10 +8,8 @@ import dev.gatewaylb.ring.balancer.Sticky;
 import dev.gatewaylb.ring.discovery.ServiceWatch;
 import dev.gatewaylb.ring.discovery.SupplierChain;
 import java.time.Clock;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -64,17 +62,27 @@ public final class BoundRoute {
         return watch == null ? null : watch.chain();
     }
 
-    /**
-     * Reads the request's key. It waits only for a key source that does, and for a service's very first list.
-     *
-     * @return the call, or a {@link Refusal}
-     */
+    /** Whether the final response gets a cookie or gives an id. If not, a stack can save the cost of waiting for it. */
+    public boolean needsResponse() {
+        return cookie != null || arguments.learn() != null;
+    }
+
+    /** Reads the request's key, and yields the call or fails with a {@link Refusal}. */
     public Mono<Call> begin(RequestView request) {
+        return begin(request, Mono::just, Mono::error);
+    }
+
+    /**
+     * Reads the request's key, and goes on in one of two ways. It waits only for a key source that does, and for a
+     * service's very first list.
+     */
+    public <T> Mono<T> begin(
+            RequestView request, Function<Call, Mono<T>> accepted, Function<Refusal, Mono<T>> refused) {
         Service service = route.group().service();
         if (!service.known().isDone()) {
             return Mono.fromFuture(service.known(), true)
                     .publishOn(Schedulers.parallel())
-                    .then(Mono.defer(() -> begin(request)));
+                    .then(Mono.defer(() -> begin(request, accepted, refused)));
         }
         boolean nginx = service.settings().nginx();
         if (keyWaits) {
@@ -82,30 +90,32 @@ public final class BoundRoute {
                     .key()
                     .resolve(request, nginx)
                     .singleOptional()
-                    .flatMap(key -> begin(request, key.orElse(null)));
+                    .flatMap(key -> admit(request, key.orElse(null), accepted, refused));
         }
-        return begin(request, arguments.key().read(request, nginx));
+        return admit(request, arguments.key().read(request, nginx), accepted, refused);
     }
 
-    private Mono<Call> begin(RequestView request, @Nullable String key) {
+    private <T> Mono<T> admit(
+            RequestView request,
+            @Nullable String key,
+            Function<Call, Mono<T>> accepted,
+            Function<Refusal, Mono<T>> refused) {
         KeySource learn = arguments.learn();
         String issuedId = learn == null ? null : learn.read(request);
         if ((key != null && RequestText.tooLong(key)) || (issuedId != null && RequestText.tooLong(issuedId))) {
-            return Mono.error(
+            return refused.apply(
                     Refusal.badRequest("The session key is longer than " + RequestText.LONGEST_KEY + " bytes."));
         }
         CookieSeal.Opened carried = cookie == null ? null : cookie.read(request.headers(), now());
         if (key == null && issuedId == null && carried == null && arguments.rejectMissingKey()) {
-            return Mono.error(Refusal.badRequest("The request needs a session key, from " + keySources() + "."));
+            return refused.apply(Refusal.badRequest("The request needs a session key, from " + keySources() + "."));
         }
-        return Mono.just(new Call(this, request, key, issuedId, carried));
+        return accepted.apply(new Call(this, request, key, issuedId, carried));
     }
 
     private String keySources() {
-        return Stream.of(cookie == null ? null : "cookie:" + cookie.name(), arguments.learn(), arguments.key())
-                .map(source -> Objects.toString(source, ""))
-                .filter(source -> !source.isEmpty())
-                .collect(Collectors.joining(","));
+        String sources = arguments.sources();
+        return cookie == null ? sources : "cookie:" + cookie.name() + (sources.isEmpty() ? "" : ',' + sources);
     }
 
     long now() {

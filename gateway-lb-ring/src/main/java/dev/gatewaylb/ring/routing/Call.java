@@ -111,7 +111,7 @@ public final class Call {
     }
 
     private Mono<Response<ServiceInstance>> choose(@Nullable Set<String> eligible) {
-        CompletableFuture<Decision> next = visit.next(eligible, connects == 0);
+        CompletableFuture<Decision> next = connects == 0 ? visit.nextOrStartOver(eligible) : visit.next(eligible);
         return next.isDone()
                 ? respond(next.join(), eligible)
                 : Mono.fromFuture(next, true).flatMap(made -> respond(made, eligible));
@@ -124,7 +124,7 @@ public final class Call {
             return Mono.just(new EmptyResponse());
         }
         connects++;
-        ServiceInstance instance = ((RegisteredInstance) member.instance()).source();
+        ServiceInstance instance = RegisteredInstance.sourceOf(member);
         Mono<Response<ServiceInstance>> chosen = Mono.just(new DefaultResponse(instance));
         return probe == null
                 ? chosen
@@ -194,9 +194,7 @@ public final class Call {
         if (!answered) {
             return DONE;
         }
-        if (status == HttpStatus.SWITCHING_PROTOCOLS.value() || response.getFirst(HttpHeaders.CONTENT_LENGTH) == null) {
-            visit.stream();
-        }
+        noteStream(status, response);
         PinCookie cookie = route.cookie();
         Pin pin = visit.pin();
         // Renewing a pin to an unknown instance would keep it alive for nothing.
@@ -211,6 +209,15 @@ public final class Call {
         }
         KeySource learn = route.arguments().learn();
         return learn == null ? DONE : learn(learn, status, response);
+    }
+
+    /** All that {@link #beforeCommit} does on a route that does not {@link BoundRoute#needsResponse need the response}. */
+    public void noteStream(int status, HttpHeaders response) {
+        boolean open = status == HttpStatus.SWITCHING_PROTOCOLS.value()
+                || response.getFirst(HttpHeaders.CONTENT_LENGTH) == null;
+        if (answered && open) {
+            visit.stream();
+        }
     }
 
     private CompletableFuture<Void> learn(KeySource source, int status, HttpHeaders response) {

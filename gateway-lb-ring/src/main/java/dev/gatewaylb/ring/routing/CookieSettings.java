@@ -28,7 +28,7 @@ public record CookieSettings(
     public static final String HOW_TO_MAKE_A_SECRET = "make one with: openssl rand -base64 32";
 
     /** The value of a {@code Set-Cookie} header. */
-    public String header(String cookieName, String value, boolean https) {
+    String header(String cookieName, String value, boolean https) {
         return ResponseCookie.from(cookieName, value)
                 .path(path)
                 .domain(domain)

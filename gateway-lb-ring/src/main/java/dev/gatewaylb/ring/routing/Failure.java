@@ -1,6 +1,5 @@
 package dev.gatewaylb.ring.routing;
 
-import dev.gatewaylb.ring.Internal;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
@@ -10,8 +9,7 @@ import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLHandshakeException;
 
 /** What an error says about the instance that a request was sent to. */
-@Internal
-public enum Failure {
+enum Failure {
     /** No connection was made, so nothing was sent. */
     CONNECT,
     /** The request may have reached the instance, which then reset the connection or took too long. */
@@ -21,7 +19,7 @@ public enum Failure {
 
     private static final int DEEPEST_CAUSE = 8;
 
-    public static Failure of(Throwable error) {
+    static Failure of(Throwable error) {
         Failure failure = OTHER;
         Throwable cause = error;
         for (int depth = 0; cause != null && depth < DEEPEST_CAUSE; depth++) {

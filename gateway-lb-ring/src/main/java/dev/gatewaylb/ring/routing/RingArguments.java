@@ -77,6 +77,11 @@ public record RingArguments(
         }
     }
 
+    /** All that a request's key is read from, in order, as it would be written. */
+    public String sources() {
+        return learn == null ? key.toString() : key.sources().isEmpty() ? learn.toString() : learn + "," + key;
+    }
+
     RingArguments withKey(KeyExpression other) {
         return new RingArguments(other, sticky, ttl, maxPins, group, learn, loadFactor, rejectMissingKey, failover);
     }

@@ -2,7 +2,19 @@ package dev.gatewaylb.ring.routing;
 
 import dev.gatewaylb.ring.Internal;
 import dev.gatewaylb.ring.balancer.RouteSpec;
+import dev.gatewaylb.ring.pin.Digest;
+import java.util.HexFormat;
+import java.util.List;
 
 /** A route that has been checked on its own. */
 @Internal
-public record RoutePlan(RouteSpec spec, RingArguments arguments) {}
+public record RoutePlan(RouteSpec spec, RingArguments arguments) {
+
+    /** The name of a route that has no id. It names cookies and Redis keys, so it is a stored format. */
+    public static String madeUpName(String service, List<String> predicates) {
+        return service
+                + '-'
+                + HexFormat.of()
+                        .toHexDigits((int) Digest.of(predicates.toString()).low());
+    }
+}

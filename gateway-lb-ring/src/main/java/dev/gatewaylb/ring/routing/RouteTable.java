@@ -3,18 +3,14 @@ package dev.gatewaylb.ring.routing;
 import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.Internal;
-import dev.gatewaylb.ring.Printable;
 import dev.gatewaylb.ring.balancer.RingRoute;
 import dev.gatewaylb.ring.balancer.Rings;
 import dev.gatewaylb.ring.balancer.RouteSpec;
 import dev.gatewaylb.ring.balancer.Sticky;
 import dev.gatewaylb.ring.discovery.Discovery;
 import java.util.Collections;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -22,22 +18,17 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
-import org.jspecify.annotations.Nullable;
 
 /** Checks the routes of every HTTP stack, and installs them together. */
 @Internal
 public final class RouteTable {
 
-    private static final Log LOG = LogFactory.getLog(RouteTable.class);
-
     private final Rings rings;
     private final Discovery discovery;
     private final Supplier<RingSettings> settings;
     private final BooleanSupplier hasRedis;
+    private final RouteWarnings warnings = new RouteWarnings();
     private Map<String, List<RoutePlan>> byOwner = Map.of();
-    private Set<String> warned = Set.of();
     private volatile Map<String, BoundRoute> routes = Map.of();
     private volatile Map<String, BoundRoute> clients = Map.of();
 
@@ -60,11 +51,6 @@ public final class RouteTable {
     /** Those of them that place the application's own calls, by service id in any case. */
     public Map<String, BoundRoute> clients() {
         return clients;
-    }
-
-    /** The error for a route whose {@code Ring} is wrong. */
-    public static IllegalArgumentException wrong(String route, @Nullable String why) {
-        return new IllegalArgumentException("Ring on route '" + Printable.of(route) + "' is wrong: " + why);
     }
 
     /**
@@ -92,7 +78,7 @@ public final class RouteTable {
                     arguments.failover());
             return new RoutePlan(spec, arguments);
         } catch (IllegalArgumentException e) {
-            throw wrong(name, e.getMessage());
+            throw RouteErrors.wrong(name, e.getMessage());
         }
     }
 
@@ -142,9 +128,12 @@ public final class RouteTable {
         List<RoutePlan> own = planClients();
         List<RoutePlan> all = Stream.concat(next.values().stream().flatMap(List::stream), own.stream())
                 .toList();
-        checkTogether(all);
-        warnOfSplitSessions(all);
+        Agreement agreement = new Agreement();
+        all.forEach(plan -> agreement.add(plan.spec()));
         RingSettings current = settings();
+        // The clients are installed before a gateway has loaded its routes.
+        boolean complete = current.enabled() && !next.isEmpty();
+        warnings.review(all, complete ? current.services().keySet() : Set.of());
         rings.install(all.stream().map(RoutePlan::spec).toList(), current::service);
         discovery.follow();
         Map<String, BoundRoute> bound = new LinkedHashMap<>();
@@ -166,55 +155,5 @@ public final class RouteTable {
         clients = Collections.unmodifiableMap(byService);
         routes = Collections.unmodifiableMap(bound);
         return routes;
-    }
-
-    private static void checkTogether(List<RoutePlan> plans) {
-        Set<String> names = new HashSet<>();
-        Map<List<String>, RouteSpec> groups = new HashMap<>();
-        for (RoutePlan plan : plans) {
-            RouteSpec spec = plan.spec();
-            if (!names.add(spec.name())) {
-                throw wrong(spec.name(), "another route with Ring has the same id; give each its own");
-            }
-            RouteSpec first = groups.putIfAbsent(List.of(spec.service(), spec.group()), spec);
-            if (first != null && !pins(first).equals(pins(spec))) {
-                throw wrong(
-                        spec.name(),
-                        "it has " + pins(spec) + ", but route '" + Printable.of(first.name()) + "' of the same group '"
-                                + spec.group() + "' has " + pins(first) + "; make them equal, or use two groups");
-            }
-        }
-    }
-
-    private static String pins(RouteSpec spec) {
-        return "sticky " + spec.sticky().name().toLowerCase(Locale.ROOT) + ", ttl " + spec.ttl() + " and max-pins "
-                + spec.maxPins();
-    }
-
-    private void warnOfSplitSessions(List<RoutePlan> plans) {
-        Set<String> warnings = new HashSet<>();
-        Map<List<String>, RouteSpec> byKey = new HashMap<>();
-        for (RoutePlan plan : plans) {
-            RouteSpec spec = plan.spec();
-            KeySource learn = plan.arguments().learn();
-            List<String> keys = Stream.concat(
-                            Stream.ofNullable(learn).map(List::of), plan.arguments().key().alternatives().stream())
-                    .map(sources -> new KeyExpression(List.of(sources)).toString())
-                    .toList();
-            for (String key : keys.isEmpty() ? List.of("its cookie") : keys) {
-                RouteSpec first = byKey.putIfAbsent(List.of(spec.service(), key.toLowerCase(Locale.ROOT)), spec);
-                boolean pinned = first != null && (first.sticky() != Sticky.NONE || spec.sticky() != Sticky.NONE);
-                if (first != null && pinned && !first.group().equals(spec.group())) {
-                    warnings.add("Routes '" + Printable.of(first.name()) + "' and '" + Printable.of(spec.name())
-                            + "' share the service "
-                            + spec.service() + " and the key " + key
-                            + ", but not their pins, so one session can end up on two"
-                            + " instances. Give both the same group.");
-                    break;
-                }
-            }
-        }
-        warnings.stream().filter(warning -> !warned.contains(warning)).forEach(LOG::warn);
-        warned = warnings;
     }
 }

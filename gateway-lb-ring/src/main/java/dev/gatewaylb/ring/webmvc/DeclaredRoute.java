@@ -1,11 +1,10 @@
 package dev.gatewaylb.ring.webmvc;
 
-import dev.gatewaylb.ring.pin.Digest;
+import dev.gatewaylb.ring.routing.RoutePlan;
 import java.lang.reflect.Proxy;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -53,7 +52,8 @@ record DeclaredRoute(String id, List<String> paths, RingHandler handler) {
                 List<String> paths = Stream.concat(nests.stream(), Stream.of(predicate))
                         .flatMap(each -> paths(each).stream())
                         .toList();
-                found.add(new DeclaredRoute(id != null ? id : madeUpId(ring.service(), paths), paths, ring));
+                found.add(
+                        new DeclaredRoute(id != null ? id : RoutePlan.madeUpName(ring.service(), paths), paths, ring));
             }
         }
 
@@ -72,13 +72,6 @@ record DeclaredRoute(String id, List<String> paths, RingHandler handler) {
 
         @Override
         public void unknown(RouterFunction<?> routes) {}
-    }
-
-    /** The same on each gateway. It names cookies and Redis keys, so it is a stored format. */
-    private static String madeUpId(String service, List<String> paths) {
-        return service
-                + '-'
-                + HexFormat.of().toHexDigits((int) Digest.of(paths.toString()).low());
     }
 
     /** Through a proxy, because the visitor has other methods in each Spring line. */

@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.webmvc;
 import dev.gatewaylb.ring.Internal;
 import dev.gatewaylb.ring.routing.KeySource;
 import dev.gatewaylb.ring.routing.PathVariables;
+import dev.gatewaylb.ring.routing.RouteErrors;
 import dev.gatewaylb.ring.routing.RoutePlan;
 import dev.gatewaylb.ring.routing.RouteTable;
 import java.util.ArrayList;
@@ -152,11 +153,7 @@ public final class ServletRoutes
         if (source.kind() == KeySource.Kind.BEAN) {
             Object bean = context.containsBean(name) ? context.getBean(name) : null;
             if (!(bean instanceof ServletKeyResolver resolver)) {
-                throw new IllegalArgumentException("its key has bean:" + name + ", but "
-                        + (bean == null
-                                ? "no bean has that name"
-                                : "that bean is a " + bean.getClass().getName())
-                        + "; it must name a ServletKeyResolver");
+                throw RouteErrors.noResolver(name, bean, ServletKeyResolver.class);
             }
             resolvers.put(name, resolver);
         }

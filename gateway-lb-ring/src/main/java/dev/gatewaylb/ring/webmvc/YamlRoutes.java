@@ -1,7 +1,6 @@
 package dev.gatewaylb.ring.webmvc;
 
-import dev.gatewaylb.ring.Printable;
-import dev.gatewaylb.ring.routing.RouteTable;
+import dev.gatewaylb.ring.routing.RouteErrors;
 import java.net.URI;
 import java.util.List;
 import java.util.Objects;
@@ -58,17 +57,12 @@ final class YamlRoutes {
         String name = Objects.toString(id, "");
         int rings = rings(route).size();
         if (rings > 1) {
-            throw RouteTable.wrong(
-                    name,
-                    "it is given twice; give it once, with all key sources, as in Ring=header:X-User-Id,cookie:uid");
+            throw RouteErrors.givenTwice(name);
         }
         if (rings == 1 && service(route) == null) {
             URI uri = route.getUri();
             boolean socket = uri != null && uri.toString().startsWith("lb:ws");
-            throw RouteTable.wrong(
-                    name,
-                    "its uri is '" + Printable.of(String.valueOf(uri)) + "', but must name a service, as in lb://cart"
-                            + (socket ? "; Gateway Server WebMVC does not proxy WebSockets" : ""));
+            throw RouteErrors.noService(name, uri, socket ? "; Gateway Server WebMVC does not proxy WebSockets" : "");
         }
     }
 

@@ -333,7 +333,7 @@ function onSubmit(form, name, ask, describe) {
 
 onSubmit("explain", "explained",
   // In the body, which no access log records.
-  () => call(`/routes/${encodeURIComponent(chosenRoute().id)}`, { key: $("key").value }),
+  () => call(`/routes/${encodeURIComponent(chosenRoute().route)}`, { key: $("key").value }),
   ({ instance, reason, because, pin, next }) => [
     el("p", "lead", instance ? named(instance) : "No instance", badge(reason, ["pinned", "new", "ring"].includes(reason) ? "good" : "warn")),
     el("p", "", because, pin ? ` Pinned to ${pin.instance} at ${new Date(pin.created).toLocaleTimeString()}; unless used, that expires in ${span(pin.secondsUntilExpiry)}.` : ""),

@@ -373,7 +373,7 @@ class EndpointTest {
         RingRoute ring = gateway.bean(Rings.class).routes().get(route);
         return keys("user", 30_000).stream()
                 .map(key -> {
-                    Visit visit = ring.visit(key);
+                    Visit visit = ring.visit(key, null, null);
                     String owner = visit.next(null).join().member().id();
                     visit.end();
                     return owner;
@@ -396,6 +396,9 @@ class EndpointTest {
         serveAll("pins");
 
         JsonNode preview = operator.read("/services/pins?remove=" + b.address());
+        assertThat(operator.read("/services/pins?weight=2&add=" + b.address()).get("instances"))
+                .isEqualTo(operator.read("/services/pins?weight=2&add=B").get("instances"))
+                .hasSize(3);
 
         gateway.serve("pins", named(a), named(c));
         Map<String, String> after = gateway.backendsOf("/pins/", before.keySet());
@@ -442,7 +445,7 @@ class EndpointTest {
         assertThat(operator.drain("last", "A", true).get("waitingFor").toString())
                 .contains("No other instance");
 
-        Visit open = gateway.bean(Rings.class).routes().get("last").visit(null);
+        Visit open = gateway.bean(Rings.class).routes().get("last").visit(null, null, null);
         assertThat(open.next(null).join().member().id()).isEqualTo("A");
         gateway.serve("last", named(a), named(b));
         assertThat(texts(operator.instance("last", "A").get("waitingFor")))

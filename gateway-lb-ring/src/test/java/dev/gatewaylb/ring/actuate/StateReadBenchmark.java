@@ -45,7 +45,7 @@ class StateReadBenchmark {
                             .toArray(ServiceInstance[]::new));
             RingRoute route = gateway.bean(Rings.class).routes().get("app");
             for (int i = 0; i < PINS; i++) {
-                Visit visit = route.visit("user-" + i);
+                Visit visit = route.visit("user-" + i, null, null);
                 visit.next(null).join();
                 visit.end();
             }

@@ -71,7 +71,7 @@ final class Bench {
 
     /** A request that is under way on this instance, whatever the ring would say. */
     Visit on(String id) {
-        Visit visit = route.visit(null);
+        Visit visit = route.visit(null, null, null);
         assertThat(visit.next(Set.of(id)).join().member().id()).isEqualTo(id);
         return visit;
     }
@@ -104,7 +104,7 @@ final class Bench {
 
     /** One whole request that its first instance answers. */
     Decision request(String key) {
-        Visit visit = route.visit(key);
+        Visit visit = route.visit(key, null, null);
         Decision decision = visit.next(null).join();
         visit.answered(PAGE).join();
         visit.end();
@@ -114,7 +114,7 @@ final class Bench {
     /** A key that is placed on this instance now. */
     String keyOn(String id) {
         return Client.keys("key", 1000).stream()
-                .filter(key -> route.visit(key)
+                .filter(key -> route.visit(key, null, null)
                         .explain(null, 0)
                         .join()
                         .decision()

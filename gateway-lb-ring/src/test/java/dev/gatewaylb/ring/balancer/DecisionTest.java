@@ -44,7 +44,7 @@ class DecisionTest {
                 open.remove(random.nextInt(64)).end();
             }
             boolean hot = random.nextBoolean();
-            Visit visit = bench.route.visit(hot ? "hot" : "user-" + random.nextInt(100_000));
+            Visit visit = bench.route.visit(hot ? "hot" : "user-" + random.nextInt(100_000), null, null);
             Decision decision = visit.next(null).join();
             open.add(visit);
             served.merge(decision.member().id(), 1, Integer::sum);
@@ -61,9 +61,11 @@ class DecisionTest {
         bench.service.update(List.of(Node.of("small"), Node.of("large").weighing(3)));
         String key = bench.keyOn("small");
 
-        assertThat(counts(8, () -> bench.route.visit(key).next(null).join())).containsOnlyKeys("small");
-        assertThat(counts(1, () -> bench.route.visit(key).next(null).join())).containsOnlyKeys("large");
-        counts(151, () -> bench.route.visit(key).next(null).join());
+        assertThat(counts(8, () -> bench.route.visit(key, null, null).next(null).join()))
+                .containsOnlyKeys("small");
+        assertThat(counts(1, () -> bench.route.visit(key, null, null).next(null).join()))
+                .containsOnlyKeys("large");
+        counts(151, () -> bench.route.visit(key, null, null).next(null).join());
         assertThat(bench.member("small").inFlight()).isEqualTo(50);
     }
 
@@ -98,12 +100,13 @@ class DecisionTest {
         String key = bench.keyOn("a");
         bench.request(key);
 
-        Visit visit = bench.route.visit(key);
+        Visit visit = bench.route.visit(key, null, null);
         assertThat(visit.next(Set.of("b")).join()).isSameAs(bench.member("b").because(Reason.FILTERED));
         visit.answered(PAGE).join();
 
         assertThat(bench.request(key)).isSameAs(bench.member("a").because(Reason.PINNED));
-        assertThat(bench.route.visit(key).next(Set.of()).join().reason()).isEqualTo(Reason.NO_INSTANCE);
+        assertThat(bench.route.visit(key, null, null).next(Set.of()).join().reason())
+                .isEqualTo(Reason.NO_INSTANCE);
     }
 
     @Test
@@ -112,11 +115,13 @@ class DecisionTest {
             Bench bench = new Bench(Bench.spec(sticky, 0, false), ServiceSettings.DEFAULT);
             bench.list("a", "b");
             String key = bench.keyOn("a");
-            Visit visit = bench.route.visit(key);
-            Member owner = visit.next(null, true).join().member();
-            assertThat(visit.next(null, true).join().member()).as("a retry").isSameAs(owner);
+            Visit visit = bench.route.visit(key, null, null);
+            Member owner = visit.nextOrStartOver(null).join().member();
+            assertThat(visit.nextOrStartOver(null).join().member())
+                    .as("a retry")
+                    .isSameAs(owner);
             visit.refused();
-            assertThat(visit.next(null, false).join().reason()).isEqualTo(Reason.UNAVAILABLE);
+            assertThat(visit.next(null).join().reason()).isEqualTo(Reason.UNAVAILABLE);
 
             bench.refuse("a", 4, "b");
             assertThat(bench.request(key).reason()).isEqualTo(Reason.UNAVAILABLE);
@@ -176,7 +181,12 @@ class DecisionTest {
                 bench.route.visit(null, null, pin).next(Set.of("a")).join().reason();
 
         assertThat(pinned.get()).isEqualTo(Reason.PINNED);
-        assertThat(counts(10, () -> bench.route.visit(null).next(Set.of("a")).join()))
+        assertThat(counts(
+                        10,
+                        () -> bench.route
+                                .visit(null, null, null)
+                                .next(Set.of("a"))
+                                .join()))
                 .containsOnlyKeys("a");
         bench.service.healthChecked(bench.member("joiner"), true);
         assertThat(pinned.get()).isEqualTo(Reason.FILTERED);
@@ -187,12 +197,13 @@ class DecisionTest {
     @Test
     void explainingPinsNothingAndForetellsEachFailover() {
         Bench bench = Bench.of(Sticky.MEMORY, "a", "b", "c", "d");
-        Explanation explanation = bench.route.visit("key").explain(null, 10).join();
+        Explanation explanation =
+                bench.route.visit("key", null, null).explain(null, 10).join();
         assertThat(explanation.decision().reason()).isEqualTo(Reason.NEW);
         assertThat(bench.route.group().store().size()).isZero();
         assertThat(bench.route.decisions(Reason.NEW)).isZero();
 
-        Visit visit = bench.route.visit("key");
+        Visit visit = bench.route.visit("key", null, null);
         assertThat(visit.next(null).join()).isSameAs(explanation.decision());
         assertThat(explanation.next()).hasSize(3);
         for (Member standIn : explanation.next()) {
@@ -204,7 +215,7 @@ class DecisionTest {
     @Test
     void aRequestThatEndsBeforeItsDecisionIsNeverCounted() {
         Bench bench = Bench.of(Sticky.MEMORY, "a");
-        Visit visit = bench.route.visit("key");
+        Visit visit = bench.route.visit("key", null, null);
         visit.end();
         visit.next(null).join();
         visit.end();
@@ -305,5 +316,17 @@ class DecisionTest {
             bench.service.update(rotated);
             assertThat(bench.member("a").instance().address()).isEqualTo("2:80");
         }
+    }
+
+    @Test
+    void aFailedHealthCheckGivesNoKeyASecondOwnerUnderReject() {
+        Bench bench = new Bench(Bench.spec(Sticky.NONE, 0, false), ServiceSettings.DEFAULT);
+        bench.list("a", "b");
+        String key = bench.keyOn("a");
+
+        bench.service.healthChecked(bench.member("a"), false);
+
+        assertThat(bench.route.visit(key, null, null).next(Set.of("b")).join().reason())
+                .isEqualTo(Reason.UNAVAILABLE);
     }
 }

@@ -66,7 +66,7 @@ class EjectionTest {
         Visit trial = bench.on("a");
         assertThat(Client.keys("new", 50))
                 .noneMatch(key -> bench.request(key).member().id().equals("a"));
-        Visit pinned = bench.route.visit(idle);
+        Visit pinned = bench.route.visit(idle, null, null);
         assertThat(pinned.next(null).join().reason()).isEqualTo(Reason.PINNED);
         pinned.end();
         assertThat(bench.member("a").health.trialBusy()).isTrue();
@@ -156,6 +156,19 @@ class EjectionTest {
     void aNewAddressUnderTheSameIdentityStartsClean() {
         bench.refuse("a", 5, "d");
         bench.service.update(List.of(new Bench.Node("a", "elsewhere:80", 1, false), Bench.Node.of("b")));
+        assertThat(bench.state("a")).isEqualTo(ACTIVE);
+    }
+
+    @Test
+    void anEarlierRunsClientsDoNotCountInTheNext() {
+        bench.answer("d", PAGE);
+        bench.fail("a", PAGE, 1);
+        bench.fail("a", PAGE, 2);
+        bench.answer("a", PAGE);
+
+        bench.refuse("a");
+        IntStream.range(0, 10).forEach(i -> bench.fail("a", PAGE, 3));
+
         assertThat(bench.state("a")).isEqualTo(ACTIVE);
     }
 }

@@ -90,7 +90,7 @@ class RaceTest {
 
         race(
                 key -> {
-                    Visit visit = bench.route.visit(key);
+                    Visit visit = bench.route.visit(key, null, null);
                     Decision decision = visit.next(null).join();
                     if (decision.member().id().equals("a")) {
                         visit.refused();

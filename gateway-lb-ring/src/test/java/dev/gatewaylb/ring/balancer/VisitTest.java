@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
@@ -44,16 +45,16 @@ class VisitTest {
     @Test
     void aRetryWithNobodyLeftToTryStartsOver() {
         bench.list("a");
-        Visit visit = bench.route.visit("key");
-        visit.next(null, true).join();
+        Visit visit = bench.route.visit("key", null, null);
+        visit.nextOrStartOver(null).join();
 
-        assertThat(visit.next(null, true).join().member()).isSameAs(bench.member("a"));
+        assertThat(visit.nextOrStartOver(null).join().member()).isSameAs(bench.member("a"));
         assertThat(bench.member("a").inFlight()).isEqualTo(1);
     }
 
     @Test
     void anOpenStreamKeepsItsPinAndAClosedOneLetsItGo() {
-        Visit visit = bench.route.visit("key");
+        Visit visit = bench.route.visit("key", null, null);
         visit.next(null).join();
         visit.stream();
 
@@ -67,7 +68,7 @@ class VisitTest {
 
     @Test
     void aStreamKeepsTheIdThatItsResponseIssued() {
-        Visit visit = bench.route.visit(null);
+        Visit visit = bench.route.visit(null, null, null);
         String instance = visit.next(null).join().member().id();
         visit.answered(PAGE).join();
         visit.learn("issued", null).join();
@@ -91,7 +92,8 @@ class VisitTest {
 
     @Test
     void explainingListsNoMoreStandInsThanAskedFor() {
-        assertThat(bench.route.visit("key").explain(null, 1).join().next()).hasSize(1);
+        assertThat(bench.route.visit("key", null, null).explain(null, 1).join().next())
+                .hasSize(1);
     }
 
     @Test
@@ -103,6 +105,30 @@ class VisitTest {
         bench.list("b", "a");
 
         assertThat(heard).hasValue(1);
+    }
+
+    @Test
+    void listenersHearOfANewAddressUnderAnOldName() {
+        bench.list("a");
+        AtomicInteger heard = new AtomicInteger();
+        bench.rings.onChange(heard::incrementAndGet);
+
+        bench.service.update(List.of(new Bench.Node("a", "elsewhere:80", 1, false)));
+
+        assertThat(heard).hasValue(1);
+    }
+
+    @Test
+    void theEndOfAStreamIsAUseOfItsCookie() {
+        Bench cookies = Bench.of(Sticky.COOKIE, "a");
+        Visit visit = cookies.on("a");
+        visit.stream();
+        cookies.clock.advance(Duration.ofHours(2));
+
+        visit.end();
+
+        assertThat(cookies.member("a").lastCookie()).isEqualTo(cookies.clock.millis());
+        assertThat(cookies.route.group().keptAlive(visit.pin())).isTrue();
     }
 
     private void passMinutes(int minutes) {

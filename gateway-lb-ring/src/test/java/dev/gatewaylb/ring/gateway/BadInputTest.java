@@ -119,10 +119,14 @@ class BadInputTest {
     void aGatewayThatIsToldToCarryOnLeavesOutOnlyTheBadRoute() {
         try (Output log = new Output()) {
             gateway.refresh("spring.cloud.gateway.server.webflux.fail-on-route-definition-error: false\n" + ROUTES
-                    + route("good", ring()) + route("bad", ring("ttl: x")));
+                    + route("good", ring()) + route("bad", ring("ttl: x"))
+                    + route("clash", ring("group: good", "ttl: 1h")).replace("lb://clash", "lb://good"));
             await().untilAsserted(
                             () -> assertThat(gateway.bean(Rings.class).routes()).containsOnlyKeys("good"));
-            assertThat(log.linesWith("The route is left out")).isNotEmpty().allMatch(line -> line.contains("'bad'"));
+            assertThat(log.linesWith("The route is left out"))
+                    .anyMatch(line -> line.contains("route 'bad' is wrong"))
+                    .anyMatch(line -> line.contains("route 'clash' is wrong"))
+                    .noneMatch(line -> line.contains("route 'good' is wrong"));
         } finally {
             gateway.refresh("spring.cloud.gateway.server.webflux.fail-on-route-definition-error: true\n" + ROUTES
                     + route("cart", ring()));

@@ -135,6 +135,22 @@ class RefreshTest {
     }
 
     @Test
+    void settingsThatMissTheirServiceAreWarnedOf() {
+        try (Output log = new Output()) {
+            gateway.refresh(yaml(NAMED + route("SHOP", ring()), a, b)
+                    + "gateway.ring.services: { shop.linger: 1m, shops.linger: 1m }");
+
+            await().untilAsserted(() -> assertThat(log.linesWith("has no effect"))
+                    .singleElement()
+                    .asString()
+                    .contains("gateway.ring.services.shops"));
+            assertThat(log.linesWith("SHOP and shop differ only in case")).hasSize(1);
+        } finally {
+            refresh(NAMED, a, b);
+        }
+    }
+
+    @Test
     void aServicesPlacementFollowsItsProperties() {
         refresh(NAMED, a, b);
         assertThat(inside.service("shop").members().placement().pointCount()).isEqualTo(2048);

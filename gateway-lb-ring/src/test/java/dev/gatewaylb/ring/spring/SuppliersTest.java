@@ -24,14 +24,17 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.springframework.cache.Cache;
 import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.cloud.client.discovery.ReactiveDiscoveryClient;
 import org.springframework.cloud.loadbalancer.annotation.LoadBalancerClient;
 import org.springframework.cloud.loadbalancer.annotation.LoadBalancerClients;
 import org.springframework.cloud.loadbalancer.cache.LoadBalancerCacheManager;
 import org.springframework.cloud.loadbalancer.core.CachingServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.core.DelegatingServiceInstanceListSupplier;
+import org.springframework.cloud.loadbalancer.core.DiscoveryClientServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Sinks;
 
@@ -46,6 +49,7 @@ class SuppliersTest {
     @LoadBalancerClients({
         @LoadBalancerClient(name = "hinted", configuration = Hints.class),
         @LoadBalancerClient(name = "pushed", configuration = OwnSource.class),
+        @LoadBalancerClient(name = "subclassed", configuration = OwnSubclass.class),
         @LoadBalancerClient(name = "barred", configuration = OwnFilterBelowTheCache.class)
     })
     static class Clients {}
@@ -73,6 +77,21 @@ class SuppliersTest {
                 @Override
                 public Flux<List<ServiceInstance>> get() {
                     return pushed.asFlux();
+                }
+            };
+        }
+    }
+
+    static class OwnSubclass {
+        @Bean
+        ServiceInstanceListSupplier supplier(ReactiveDiscoveryClient client, Environment environment) {
+            return new DiscoveryClientServiceInstanceListSupplier(client, environment) {
+                @Override
+                public Flux<List<ServiceInstance>> get() {
+                    return super.get()
+                            .map(list -> list.stream()
+                                    .filter(each -> each.getPort() != a.port())
+                                    .toList());
                 }
             };
         }
@@ -118,7 +137,7 @@ class SuppliersTest {
                         subset: { configurations: subset, subset.size: 2, subset.instance-id: gateway-1 }
                     """
                     + ROUTES
-                    + Stream.of("zoned", "weighted", "subset", "plain", "barred")
+                    + Stream.of("zoned", "weighted", "subset", "plain", "barred", "subclassed")
                             .map(name -> route(name, ring("sticky: none")))
                             .collect(Collectors.joining())
                     + route("hinted", ring("sticky: memory"))
@@ -258,5 +277,12 @@ class SuppliersTest {
 
         await().atMost(Duration.ofSeconds(20))
                 .until(() -> gateway.backendOf("/barred", "u").equals("A"));
+    }
+
+    @Test
+    void aSubclassOfSpringsSupplierIsAskedForItsList() {
+        gateway.serve("subclassed", a.instance(), b.instance());
+
+        assertThat(gateway.backendsOf("/subclassed", USERS).values()).containsOnly("B");
     }
 }
