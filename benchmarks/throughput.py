@@ -10,13 +10,14 @@ from statistics import median
 from harness.client import sessions, visit_all
 from harness.gateway import FULL_JVM, Gateway, ring, route
 from harness.lab import HOST, Lab, run
-from harness.report import progress, spread, table
+from harness.report import median_bounds, progress, spread, table
 from harness.servers import Redis, Registry, start_backends
 from harness.wrk import Load, alternate, ratios
 
 BATCHES = 5
 QUIET_JIT = 0.05
 BACKENDS = 10
+PROFILE_SECONDS = 60
 STICKY = ("memory", "cookie", "redis")
 NAMES = ("direct", "round-robin", *STICKY)
 
@@ -104,7 +105,7 @@ async def main(options):
 
         if options.profile:
             await gateway.jcmd("JFR.start", "name=run", "settings=profile")
-            await alternate([load for load in loads if load.name in STICKY], 4, 2)
+            await alternate([load for load in loads if load.name == "memory"], 1, PROFILE_SECONDS)
             await gateway.jcmd("JFR.stop", "name=run", f"filename={options.profile.resolve()}")
     return met
 
@@ -128,9 +129,9 @@ def report(samples):
             speed, p99, cpu = (
                 ratios(samples[name], samples[base], figure) for figure in ("per_second", "p99_ms", "cpu_microseconds")
             )
-            rows.append([f"{name} / {base}", spread(speed), spread(p99), spread(cpu)])
+            rows.append([f"{name} / {base}", spread(speed), median_bounds(speed), spread(p99), spread(cpu)])
             met &= median(speed) >= least and (base != "round-robin" or median(p99) <= MOST_P99)
-    table(["ratio", "throughput", "p99", "gateway CPU a request"], rows)
+    table(["ratio", "throughput", "its median, 95% sure", "p99", "gateway CPU a request"], rows)
     return met
 
 
@@ -139,7 +140,10 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES, help="the routes to run")
     parser.add_argument("--keys", type=int, default=100_000)
     parser.add_argument("--warm-up", type=int, default=420, help="the most seconds to wait for a quiet JIT")
-    parser.add_argument("--rounds", type=int, default=36, help="runs of each route")
+    parser.add_argument("--rounds", type=int, default=80, help="runs of each route")
     parser.add_argument("--seconds", type=int, default=1, help="the length of a run")
-    parser.add_argument("--profile", type=Path, help="where to write a flight recording of further runs")
-    run(main(parser.parse_args()))
+    parser.add_argument("--profile", type=Path, help="where to write a flight recording of a further minute of memory")
+    arguments = parser.parse_args()
+    if arguments.profile and "memory" not in arguments.only:
+        parser.error("--profile records the memory route, which --only leaves out")
+    run(main(arguments))

@@ -24,7 +24,9 @@ LIGHT_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx128m", "-Xmn32m
 FULL_JVM = (
     *("-XX:+UseParallelGC", "-Xms512m", "-Xmx512m", "-XX:+UseTransparentHugePages"),
     "-Dreactor.netty.ioWorkerCount=1",
-    "-XX:FlightRecorderOptions=retransform=false",  # or starting a recording throws compiled code away
+    # With retransform, starting a recording would throw compiled code away.
+    "-XX:FlightRecorderOptions=retransform=false,stackdepth=512",
+    *("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"),  # so that a profile names inlined methods
 )
 
 RETRY = {"name": "Retry", "args": {"retries": 3}}

@@ -19,3 +19,10 @@ def spread(values, style=".2f"):
     """The median, and in brackets the middle half of the values."""
     low, median, high = statistics.quantiles(values, n=4, method="inclusive")
     return f"{median:{style}} ({low:{style}}–{high:{style}})"
+
+
+def median_bounds(values):
+    """Between these lies the true median, 19 times in 20, whatever the shape of the noise."""
+    ordered = sorted(values)
+    outside = max(0, round((len(ordered) - 1.96 * len(ordered) ** 0.5) / 2) - 1)
+    return f"{ordered[outside]:.3f}–{ordered[-1 - outside]:.3f}"
