@@ -264,6 +264,7 @@
               <excludedGroups>slow</excludedGroups>
               <outputFormats>HTML,CSV</outputFormats>
               <timeoutConstant>1500</timeoutConstant>
+              <threads>2</threads>
             </configuration>
             <executions>
               <execution>
