@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -328,5 +329,99 @@ class DecisionTest {
 
         assertThat(bench.route.visit(key, null, null).next(Set.of("b")).join().reason())
                 .isEqualTo(Reason.UNAVAILABLE);
+    }
+
+    @Test
+    void underRejectADrainingInstanceOwnsNewKeysOnlyIfAllAreDraining() {
+        Bench bench = new Bench(Bench.spec(Sticky.NONE, 0, false), ServiceSettings.DEFAULT);
+        bench.list("a", "b");
+        String key = bench.keyOn("a");
+
+        bench.service.drain(bench.member("a"), true);
+        assertThat(bench.request(key).member().id()).isEqualTo("b");
+
+        bench.service.drain(bench.member("b"), true);
+        assertThat(bench.request(key).member().id()).isEqualTo("a");
+    }
+
+    @Test
+    void withoutPinsEachAttemptSaysWhyItWasMade() {
+        Bench bench = Bench.of(Sticky.NONE, "a", "b", "c");
+        Visit visit = bench.route.visit("key", null, null);
+
+        assertThat(visit.next(null).join().reason()).isEqualTo(Reason.RING);
+        visit.refused();
+        assertThat(visit.next(null).join().reason()).isEqualTo(Reason.REFUSED);
+        assertThat(visit.next(null).join().reason()).isEqualTo(Reason.RETRY);
+        assertThat(bench.request(null).reason()).isEqualTo(Reason.SPREAD);
+    }
+
+    @Test
+    void explainingTakesNoTurnFromRequestsWithoutAKey() {
+        Bench bench = Bench.of(Sticky.MEMORY, "a", "b");
+        Member first = bench.request(null).member();
+
+        bench.route.visit(null, null, null).explain(null, 0).join();
+
+        assertThat(bench.request(null).member()).isNotSameAs(first);
+    }
+
+    @Test
+    void theLoadBoundLeavesOutTheWeightOfThoseThatDrain() {
+        Bench bench = new Bench(Bench.spec(Sticky.NONE, 1.25, true), ServiceSettings.DEFAULT);
+        bench.service.update(List.of(Node.of("a"), Node.of("b"), Node.of("c").drain(true)));
+        String key = bench.keyOn("a");
+
+        assertThat(counts(
+                        160, () -> bench.route.visit(key, null, null).next(null).join()))
+                .isEqualTo(Map.of("a", 100L, "b", 60L));
+    }
+
+    @Test
+    void cookiesWithoutAKeySpreadWhenTheirInstanceIsLost() {
+        Bench bench = Bench.of(Sticky.COOKIE, "a", "b", "c");
+        bench.clock.advance(Duration.ofMinutes(1));
+        bench.list("b", "c");
+        AtomicLong created = new AtomicLong(bench.clock.millis() - 1000);
+
+        Map<String, Long> standIns = counts(200, () -> {
+            Pin carried = new Pin("a", created.decrementAndGet(), bench.clock.millis());
+            return bench.route.visit(null, null, carried).next(null).join();
+        });
+
+        assertThat(standIns).containsOnlyKeys("b", "c");
+        assertThat(standIns.values()).allMatch(count -> count > 70);
+    }
+
+    @Test
+    void aDepartureIsRememberedForAsLongAsItsPinsCouldPassForNew() {
+        Bench bench = Bench.of(Sticky.COOKIE, "a", "b");
+        Pin carried = new Pin("a", bench.clock.millis(), bench.clock.millis());
+        bench.clock.advance(Duration.ofSeconds(1));
+
+        for (int seconds = 0; seconds < 120; seconds += 10) {
+            bench.list("b");
+            bench.rings.maintain();
+            Decision decision =
+                    bench.route.visit(null, null, carried).next(null).join();
+            assertThat(decision.reason()).as("after %d s", seconds).isEqualTo(Reason.GONE);
+            bench.clock.advance(Duration.ofSeconds(10));
+        }
+    }
+
+    @Test
+    void aCookieForAnUnseenInstanceWaitsForOneLookAtTheRegistry() {
+        Bench bench = Bench.of(Sticky.COOKIE, "a");
+        CompletableFuture<Void> look = new CompletableFuture<>();
+        bench.service.onUnknownInstance(instance -> look);
+        Pin carried = new Pin("new", bench.clock.millis(), bench.clock.millis());
+
+        CompletableFuture<Decision> decision =
+                bench.route.visit(null, null, carried).next(null);
+        assertThat(decision).isNotDone();
+        bench.list("a", "new");
+        look.complete(null);
+
+        assertThat(decision.join().member().id()).isEqualTo("new");
     }
 }

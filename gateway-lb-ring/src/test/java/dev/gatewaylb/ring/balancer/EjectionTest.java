@@ -171,4 +171,51 @@ class EjectionTest {
 
         assertThat(bench.state("a")).isEqualTo(ACTIVE);
     }
+
+    @Test
+    void connectionsToOthersShowThatTheNetworkIsWell() {
+        for (int i = 0; i < 5; i++) {
+            Visit socket = bench.on("d");
+            socket.connected().join();
+            socket.end();
+            bench.refuse("a");
+        }
+        assertThat(bench.state("a")).isEqualTo(EJECTED);
+    }
+
+    @Test
+    void aPathThatFailsEverywhereDoesNotExcuseAnother() {
+        int slow = PAGE + 1;
+        bench.answer("d", PAGE);
+        bench.answer("d", slow);
+        bench.fail("b", slow, 1);
+        bench.fail("c", slow, 2);
+
+        IntStream.range(0, 5).forEach(client -> bench.fail("a", PAGE, client));
+
+        assertThat(bench.state("a")).isEqualTo(EJECTED);
+    }
+
+    @Test
+    void failuresAtAnOldAddressDoNotCountAtTheNew() {
+        bench.refuse("a", 4, "d");
+        bench.service.update(List.of(new Bench.Node("a", "elsewhere:80", 1, false), Bench.Node.of("d")));
+
+        bench.refuse("a", 4, "d");
+
+        assertThat(bench.state("a")).isEqualTo(ACTIVE);
+    }
+
+    @Test
+    void anotherRequestsEndDoesNotEndTheTrial() {
+        Visit earlier = bench.on("a");
+        bench.refuse("a", 5, "d");
+        bench.clock.advance(Duration.ofSeconds(10));
+        bench.on("a");
+
+        earlier.end();
+
+        assertThat(Client.keys("new", 50))
+                .noneMatch(key -> bench.request(key).member().id().equals("a"));
+    }
 }

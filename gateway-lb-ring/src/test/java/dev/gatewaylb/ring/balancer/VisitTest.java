@@ -131,6 +131,55 @@ class VisitTest {
         assertThat(cookies.route.group().keptAlive(visit.pin())).isTrue();
     }
 
+    @Test
+    void anIdThatTheBackendReplacesOrDeletesIsForgotten() {
+        Visit visit = bench.on("a");
+        visit.learn("first", null).join();
+        visit.learn("second", "first").join();
+        assertThat(pinOf("first")).isNull();
+        assertThat(pinOf("second").instance()).isEqualTo("a");
+
+        visit.forget("second").join();
+        assertThat(pinOf("second")).isNull();
+    }
+
+    @Test
+    void aRequestThatLearnsAnIdLeavesNoLoadOnEitherKey() {
+        Bench bounded = new Bench(Bench.spec(Sticky.MEMORY, 1.25, true), ServiceSettings.DEFAULT);
+        bounded.list("a");
+        Visit visit = bounded.route.visit("key", null, null);
+        visit.next(null).join();
+
+        visit.learn("issued", null).join();
+        visit.end();
+
+        assertThat(bounded.route.keyLoad(Digest.of("key"), 0)).isZero();
+        assertThat(bounded.route.keyLoad(Digest.of("issued"), 0)).isZero();
+    }
+
+    @Test
+    void aRequestIsAUseOfItsCookie() {
+        Bench cookies = Bench.of(Sticky.COOKIE, "a");
+        Pin unstreamed = new Pin("a", 1, 1);
+
+        cookies.route.visit(null, null, unstreamed).next(null).join();
+
+        assertThat(cookies.member("a").lastCookie()).isEqualTo(cookies.clock.millis());
+        assertThat(cookies.route.group().keptAlive(unstreamed)).isFalse();
+    }
+
+    @Test
+    void aStreamThatIsReportedAfterItsEndKeepsNothingAlive() {
+        Visit visit = bench.route.visit("key", null, null);
+        visit.next(null).join();
+        visit.end();
+
+        visit.stream();
+        passMinutes(40);
+
+        assertThat(pinOf("key")).isNull();
+    }
+
     private void passMinutes(int minutes) {
         for (int i = 0; i < minutes; i++) {
             bench.clock.advance(Duration.ofMinutes(1));

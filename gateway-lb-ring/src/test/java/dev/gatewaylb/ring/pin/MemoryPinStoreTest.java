@@ -8,6 +8,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -148,6 +149,42 @@ class MemoryPinStoreTest extends PinStoreContract {
         store.close();
         assertThat(store.size()).isZero();
         assertThat(held("k", 300)).isZero();
+    }
+
+    @Test
+    void aSessionThatMovesIsStillSparedByAFlood() {
+        store = open(TTL, 100);
+        IntStream.range(0, 1_000).forEach(i -> request("earlier" + i));
+        IntStream.range(0, 4).forEach(i -> request("real" + i / 2));
+        String from = store.cached(Digest.of("real0")).instance();
+        store.move(Digest.of("real0"), from, "elsewhere", Duration.ZERO).join();
+        store.put(Digest.of("real1"), "elsewhere", Duration.ZERO).join();
+
+        IntStream.range(0, 1_000).forEach(i -> request("flood" + i));
+
+        assertThat(held("real", 2)).isEqualTo(2);
+    }
+
+    @Test
+    void aUseIsWrittenOnlyOnceInAnEighthOfTheTtl() {
+        request("k");
+        request("k");
+        long recorded = store.cached(Digest.of("k")).lastUsed();
+
+        advance(TTL.dividedBy(8).minusMillis(1));
+        request("k");
+        assertThat(store.cached(Digest.of("k")).lastUsed()).isEqualTo(recorded);
+
+        advance(Duration.ofMillis(1));
+        request("k");
+        assertThat(store.cached(Digest.of("k")).lastUsed()).isEqualTo(clock.millis());
+    }
+
+    @Test
+    void digestsHaveAnOrderForMapsToFallBackOn() {
+        assertThat(Stream.of(new Digest(2, 0), new Digest(1, 31), new Digest(1, 0))
+                        .sorted())
+                .containsExactly(new Digest(1, 0), new Digest(1, 31), new Digest(2, 0));
     }
 
     /** Does what the balancer does, and says whether the key had a pin. */
