@@ -4,9 +4,11 @@ import static dev.gatewaylb.ring.balancer.Bench.PAGE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.balancer.Bench.Node;
+import dev.gatewaylb.ring.pin.Race;
 import dev.gatewaylb.testing.Client;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -105,5 +107,29 @@ class RaceTest {
         assertThat(bench.route.moves(Reason.REFUSED) + bench.route.moves(Reason.EJECTED))
                 .isEqualTo(KEYS.size());
         assertThat(bench.service.inFlight()).isZero();
+    }
+
+    @Test
+    void racingRequestsOfAHotKeyFillItsOwnerToTheBoundAndNoFurther() throws Exception {
+        Bench bounded = new Bench(Bench.spec(Sticky.NONE, 1.25, true), ServiceSettings.DEFAULT);
+        bounded.list("a", "b", "c", "d");
+        String hot = bounded.keyOn("a");
+        for (int i = 0; i < 7; i++) {
+            bounded.route.visit(hot, null, null).next(null).join();
+        }
+
+        // Room for one more, which each thread takes and gives back.
+        List<Integer> most = Race.run(4, thread -> {
+            int seen = 0;
+            for (int i = 0; i < 20_000; i++) {
+                Visit visit = bounded.route.visit(hot, null, null);
+                visit.next(null).join();
+                seen = Math.max(seen, bounded.member("a").inFlight());
+                visit.end();
+            }
+            return seen;
+        });
+
+        assertThat(Collections.max(most)).isEqualTo(8);
     }
 }
