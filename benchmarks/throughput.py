@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times warm Ring routes beside a direct route and Spring's round robin, in alternating runs on one gateway."""
+"""Times warm Ring routes beside a direct route and Spring's round robin, in alternation on one gateway."""
 
 import argparse
 import asyncio
@@ -9,15 +9,17 @@ from statistics import median
 
 from harness.client import sessions, visit_all
 from harness.gateway import FULL_JVM, Gateway, ring, route
-from harness.lab import HOST, Lab, run
+from harness.lab import HOST, Lab, RunError, run
 from harness.report import median_bounds, progress, spread, table
 from harness.servers import Redis, Registry, start_backends
-from harness.wrk import Load, alternate, ratios
+from harness.wrk import Load, alternate, in_turns, ratios
 
 BATCHES = 5
 QUIET_JIT = 0.05
 BACKENDS = 10
+TTL = "24h"  # wrk takes no renewed cookie, so one that came due in the run would be renewed by every request
 PROFILE_SECONDS = 60
+LONGEST_RUN = 120  # seconds
 STICKY = ("memory", "cookie", "redis")
 NAMES = ("direct", "round-robin", *STICKY)
 
@@ -38,7 +40,7 @@ def routes(names, backend):
     def one(half, name):
         if name == "direct":
             return route(f"{half}-{name}", uri=f"http://{HOST}:{backend.port}")
-        return route(f"{half}-{name}", *([ring(sticky=name, group=name, ttl="2h")] if name in STICKY else []))
+        return route(f"{half}-{name}", *([ring(sticky=name, group=name, ttl=TTL)] if name in STICKY else []))
 
     return [one("a", name) for name in names] + [one("b", name) for name in reversed(names)]
 
@@ -84,6 +86,21 @@ async def with_jit_share(gateway, loads, rounds, seconds):
     return samples, share
 
 
+async def turns(loads, seconds):
+    speeds = {load.name: [] for load in loads}
+    for left in range(seconds, 0, -LONGEST_RUN):
+        for name, figures in (await in_turns(loads, min(left, LONGEST_RUN))).items():
+            speeds[name] += figures
+    return speeds
+
+
+async def cold_decisions(gateway):
+    series = await gateway.metrics()
+    return sum(
+        value for name, value in series.items() if name.startswith("gateway_ring_decisions") and '"pinned"' not in name
+    )
+
+
 async def main(options):
     names = [name for name in NAMES if name in options.only]
     with Lab() as lab:
@@ -101,7 +118,12 @@ async def main(options):
                 break
 
         progress("measuring")
-        met = report((await with_jit_share(gateway, loads, options.rounds, options.seconds))[0])
+        cold = await cold_decisions(gateway)
+        samples, _ = await with_jit_share(gateway, loads, options.rounds, options.seconds)
+        speeds = await turns([load for load in loads if load.name in names], options.turns)
+        if await cold_decisions(gateway) != cold:
+            raise RunError("Some timed requests found no pin.")
+        met = report(samples, speeds)
 
         if options.profile:
             await gateway.jcmd("JFR.start", "name=run", "settings=profile")
@@ -110,28 +132,37 @@ async def main(options):
     return met
 
 
-def report(samples):
+def report(samples, speeds):
+    """Throughput is from the turns. Only a run of its own shows a route's p99 and CPU, or has room for a scrape."""
+
+    def of_runs(name, figure):
+        return [getattr(sample, figure) for sample in samples[name]]
+
+    def over(name, base, figure):
+        return ratios(of_runs(name, figure), of_runs(base, figure))
+
     table(
         ["route", "requests a second", "p99, ms", "gateway CPU a request, µs"],
         (
             [
                 name,
-                spread([sample.per_second for sample in runs], ",.0f"),
-                spread([sample.p99_ms for sample in runs], ".1f"),
-                spread([sample.cpu_microseconds for sample in runs], ".0f"),
+                spread(speeds.get(name) or of_runs(name, "per_second"), ",.0f"),
+                spread(of_runs(name, "p99_ms"), ".1f"),
+                spread(of_runs(name, "cpu_microseconds"), ".0f"),
             ]
-            for name, runs in samples.items()
+            for name in samples
         ),
     )
     rows, met = [], True
     for name, base, least in COMPARISONS:
         if name in samples and base in samples:
-            speed, p99, cpu = (
-                ratios(samples[name], samples[base], figure) for figure in ("per_second", "p99_ms", "cpu_microseconds")
-            )
-            rows.append([f"{name} / {base}", spread(speed), median_bounds(speed), spread(p99), spread(cpu)])
+            speed = ratios(speeds[name], speeds[base]) if name in speeds else over(name, base, "per_second")
+            p99, cpu = over(name, base, "p99_ms"), over(name, base, "cpu_microseconds")
+            bounded = (cell for values in (speed, p99) for cell in (spread(values), median_bounds(values)))
+            rows.append([f"{name} / {base}", len(speed), *bounded, spread(cpu)])
             met &= median(speed) >= least and (base != "round-robin" or median(p99) <= MOST_P99)
-    table(["ratio", "throughput", "its median, 95% sure", "p99", "gateway CPU a request"], rows)
+    sure = "its median, 95% sure"
+    table(["ratio", "rounds", "throughput", sure, "p99", sure, "gateway CPU a request"], rows)
     return met
 
 
@@ -140,8 +171,9 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES, help="the routes to run")
     parser.add_argument("--keys", type=int, default=100_000)
     parser.add_argument("--warm-up", type=int, default=420, help="the most seconds to wait for a quiet JIT")
-    parser.add_argument("--rounds", type=int, default=80, help="runs of each route")
+    parser.add_argument("--rounds", type=int, default=60, help="runs of each route by itself")
     parser.add_argument("--seconds", type=int, default=1, help="the length of a run")
+    parser.add_argument("--turns", type=int, default=480, help="the seconds for which the routes then take turns")
     parser.add_argument("--profile", type=Path, help="where to write a flight recording of a further minute of memory")
     arguments = parser.parse_args()
     if arguments.profile and "memory" not in arguments.only:

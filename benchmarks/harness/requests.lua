@@ -1,17 +1,50 @@
--- Sends the requests of a file in turn, from a given line on. A line is a path and its headers, with tabs between.
-local requests, position = {}, 0
+-- Sends the requests of one or more files. A line is a path and its headers, with tabs between.
+-- The arguments: how many requests a turn has, then each file with the line to begin at.
+-- The files take turns, in a new order each round, and each turn prints its file's number and its requests a second.
+local ffi = require("ffi")
+ffi.cdef("typedef struct { long seconds, nanos; } moment; int clock_gettime(int clock, moment *now);")
+local MONOTONIC, moment = 1, ffi.new("moment")
+
+local loads, turn_size, turn, sent, began = {}, nil, 1, 0, nil
+
+local function now()
+  ffi.C.clock_gettime(MONOTONIC, moment)
+  return tonumber(moment.seconds) + tonumber(moment.nanos) / 1e9
+end
 
 function init(args)
-  for line in io.lines(args[1]) do
-    local path, headers = line:match("([^\t]*)\t(.*)")
-    requests[#requests + 1] = "GET " .. path .. " HTTP/1.1\r\nHost: 127.0.0.1\r\n" .. headers:gsub("\t", "\r\n") .. "\r\n\r\n"
+  turn_size = tonumber(args[1])
+  for at = 2, #args, 2 do
+    local requests = {}
+    for line in io.lines(args[at]) do
+      local path, headers = line:match("([^\t]*)\t(.*)")
+      requests[#requests + 1] = "GET " .. path .. " HTTP/1.1\r\nHost: 127.0.0.1\r\n" .. headers:gsub("\t", "\r\n") .. "\r\n\r\n"
+    end
+    loads[#loads + 1] = { number = #loads, requests = requests, position = tonumber(args[at + 1]) }
   end
-  position = tonumber(args[2])
+end
+
+local function next_turn()
+  local time = now()
+  print("turn", loads[turn].number, turn_size / (time - began))
+  began, sent, turn = time, 0, turn % #loads + 1
+  if turn == 1 then
+    for last = #loads, 2, -1 do
+      local other = math.random(last)
+      loads[last], loads[other] = loads[other], loads[last]
+    end
+  end
 end
 
 function request()
-  position = position % #requests + 1
-  return requests[position]
+  began = began or now()
+  if sent == turn_size then
+    next_turn()
+  end
+  sent = sent + 1
+  local load = loads[turn]
+  load.position = load.position % #load.requests + 1
+  return load.requests[load.position]
 end
 
 function done(summary, latency)

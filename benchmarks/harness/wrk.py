@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from .lab import BENCHMARKS, HOST, RunError, output, program
 
 CONNECTIONS = 32
+TURN = 500  # requests: many times those in flight, yet brief beside the swings of a shared machine
 
 
 @dataclass
@@ -26,22 +27,41 @@ class Load:
             "\t".join([path, *(f"{header}: {value}" for header, value in user.headers().items())])
             for path, user in zip(itertools.cycle(paths), users)
         )
-        self._file = gateway.lab.write(f"{name}.requests", "\n".join(lines))
+        self.file = gateway.lab.write(f"{name}.requests", "\n".join(lines))
 
     async def run(self, seconds):
         cpu_before = self.gateway.cpu_seconds()
-        printed = await output(
-            program("wrk"),
-            *("-t", 1, "-c", CONNECTIONS, "-d", seconds, "--timeout", 30),
-            *("-s", BENCHMARKS / "harness/requests.lua", f"http://{HOST}:{self.gateway.port}"),
-            *("--", self._file, self.sent),
-        )
+        (requests, microseconds, p99), _ = await _wrk([self], seconds)
         cpu = self.gateway.cpu_seconds() - cpu_before
-        requests, microseconds, p99, errors = map(float, printed.splitlines()[-1].split())
-        if errors or not requests:
-            raise RunError(f"{self.name}: {errors:.0f} of {requests:.0f} requests failed.")
         self.sent += int(requests)
         return Sample(requests / microseconds * 1e6, p99 / 1e3, cpu / requests * 1e6)
+
+
+async def _wrk(loads, seconds):
+    """The run's requests, microseconds and p99, and the lines before them."""
+    printed = await output(
+        program("wrk"),
+        *("-t", 1, "-c", CONNECTIONS, "-d", seconds, "--timeout", 30),
+        *("-s", BENCHMARKS / "harness/requests.lua", f"http://{HOST}:{loads[0].gateway.port}"),
+        *("--", TURN, *(word for load in loads for word in (load.file, load.sent))),
+    )
+    *lines, summary = printed.splitlines()
+    requests, microseconds, p99, errors = map(float, summary.split())
+    if errors or not requests:
+        raise RunError(f"{', '.join(load.name for load in loads)}: {errors:.0f} of {requests:.0f} requests failed.")
+    return (requests, microseconds, p99), lines
+
+
+async def in_turns(loads, seconds):
+    """Each load's requests a second, one figure a round, from one run in which they take short turns."""
+    _, lines = await _wrk(loads, seconds)
+    turns = [[] for _ in loads]
+    for _, number, per_second in (line.split() for line in lines if line.startswith("turn")):
+        turns[int(number)].append(float(per_second))
+    for load, taken in zip(loads, turns):
+        load.sent += TURN * len(taken)
+    rounds = min(map(len, turns))
+    return {load.name: taken[:rounds] for load, taken in zip(loads, turns)}
 
 
 async def alternate(loads, rounds, seconds):
@@ -53,6 +73,6 @@ async def alternate(loads, rounds, seconds):
     return samples
 
 
-def ratios(samples, base, figure):
-    """Each sample's figure over that of the base in the same round."""
-    return [getattr(sample, figure) / getattr(other, figure) for sample, other in zip(samples, base)]
+def ratios(figures, base):
+    """Each figure over that of the base in the same round."""
+    return [figure / other for figure, other in zip(figures, base)]
