@@ -99,7 +99,8 @@ async def redis(lab, registry, backends):
     heap_before = await first.live_heap()
     users = sessions("user", REDIS_SESSIONS)
     rows = []
-    for name, gateway in (("its first", first), ("its first on another gateway", second), ("a later one", first)):
+    requests = {"its first": first, "its second": first, "its first on another gateway": second, "a later one": first}
+    for name, gateway in requests.items():
         calls_before, cpu_before = await usage()
         await visit_all(gateway.port, "/app", users)
         calls, cpu = await usage()
