@@ -46,7 +46,7 @@ class Traffic:
         self._backends = {backend.name: backend for backend in backends}
         self._new_sessions = (Session(f"user-{number}") for number in itertools.count())
         self._sessions = list(itertools.islice(self._new_sessions, count))
-        self._leaving = set()
+        self._draining = set()
         self._busy = set()
         self._turn = 0
         self._random = random.Random(1)
@@ -68,7 +68,7 @@ class Traffic:
     async def finish_sessions_on(self, backends):
         """These backends' users make one more request, and leave."""
         names = {backend.name for backend in backends}
-        self._leaving = {session.key for session in self._sessions if session.backend in names}
+        self._draining = names
         await self.rounds(1)
         if any(session.backend in names for session in self._sessions):
             raise RunError("A draining backend still gets new sessions.")
@@ -99,9 +99,10 @@ class Traffic:
             self._busy.add(turn)
             lap, place = divmod(turn, len(self._sessions))
             session = self._sessions[place]
-            ends = session.key in self._leaving or self._random.random() < TURNOVER
+            home = session.backend
             await self._visit(session, connections, lap + place)
-            if ends:
+            # Both, because gateways that share no pins may each keep a session on a backend of their own.
+            if self._draining & {home, session.backend} or self._random.random() < TURNOVER:
                 self._sessions[place] = next(self._new_sessions)
                 await self._visit(self._sessions[place], connections, lap + place)
             self._busy.remove(turn)

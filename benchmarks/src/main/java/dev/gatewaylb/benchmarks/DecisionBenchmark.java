@@ -63,7 +63,7 @@ public class DecisionBenchmark extends Timed {
     }
 
     @Benchmark
-    public Decision warmPin() {
+    public Decision whole() {
         return decide(nextKey());
     }
 
