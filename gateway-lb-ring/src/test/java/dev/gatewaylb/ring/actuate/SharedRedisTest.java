@@ -89,6 +89,22 @@ class SharedRedisTest {
         await().atMost(LONG).pollDelay(Duration.ZERO).until(() -> redisIs("up", writer) && redisIs("up", reader));
     }
 
+    @Test
+    void theCeilingsInRedisAndInTheGatewayHaveAMeterEach() {
+        MeterRegistry meters = first.bean(MeterRegistry.class);
+
+        assertThat(meters.get("gateway.ring.pins.shared.limit")
+                        .tag("group", "scraped")
+                        .gauge()
+                        .value())
+                .isEqualTo(1_000_000);
+        assertThat(meters.get("gateway.ring.pins.limit")
+                        .tag("group", "scraped")
+                        .gauge()
+                        .value())
+                .isEqualTo(200_000);
+    }
+
     private static boolean redisIs(String state, Operator operator) {
         return operator.read("").get("redis").asText().equals(state);
     }

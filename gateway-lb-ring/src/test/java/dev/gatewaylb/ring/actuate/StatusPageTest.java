@@ -42,7 +42,8 @@ class StatusPageTest {
                         management:
                           endpoints.web: { exposure.include: ring, base-path: /manage }
                           endpoint.ring.access: unrestricted
-                        """ + ROUTES + route("cart", ring()) + route("fleet", ring()) + route("odd", ring()))
+                        """ + ROUTES + route("cart", ring()) + route("fleet", ring()) + route("odd", ring())
+                        + route("twin", ring("sticky: none")) + route("twin", ring()))
                 .start();
     }
 
@@ -93,6 +94,20 @@ class StatusPageTest {
         gateway.serve("cart", backend.instance("ring-id", "cart-2"));
         browser.awaitText("#previewed", "The ring has changed");
         assertThat(browser.count("#rows tr")).isEqualTo(1);
+    }
+
+    @Test
+    void ofTwoRoutesWithOneIdTheChosenOneIsExplained() {
+        gateway.serve("twin", backend.instance("ring-id", "only"));
+        open("twin", 1200, false);
+
+        browser.click("#route option[value='twin']");
+        browser.submit("#key", "user");
+        browser.awaitText("#explained .lead", "only", "ring");
+
+        browser.click("#route option[value='twin-2']");
+        browser.submit("#key", "user");
+        browser.awaitText("#explained .lead", "only", "new");
     }
 
     @Test
