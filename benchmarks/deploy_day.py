@@ -67,10 +67,9 @@ class Traffic:
 
     async def finish_sessions_on(self, backends):
         """These backends' users make one more request, and leave."""
-        names = {backend.name for backend in backends}
-        self._draining = names
+        self._draining = {backend.name for backend in backends}
         await self.rounds(1)
-        if any(session.backend in names for session in self._sessions):
+        if any(session.backend in self._draining for session in self._sessions):
             raise RunError("A draining backend still gets new sessions.")
 
     async def take_out(self, gateway):

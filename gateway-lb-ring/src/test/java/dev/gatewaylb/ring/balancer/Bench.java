@@ -69,9 +69,14 @@ final class Bench {
         return member(id).state(clock.millis());
     }
 
+    /** A request with this key or none, and no issued id or cookie. */
+    Visit visit(String key) {
+        return route.visit(key, null, null);
+    }
+
     /** A request that is under way on this instance, whatever the ring would say. */
     Visit on(String id) {
-        Visit visit = route.visit(null, null, null);
+        Visit visit = visit(null);
         assertThat(visit.next(Set.of(id)).join().member().id()).isEqualTo(id);
         return visit;
     }
@@ -104,7 +109,7 @@ final class Bench {
 
     /** One whole request that its first instance answers. */
     Decision request(String key) {
-        Visit visit = route.visit(key, null, null);
+        Visit visit = visit(key);
         Decision decision = visit.next(null).join();
         visit.answered(PAGE).join();
         visit.end();
@@ -114,7 +119,7 @@ final class Bench {
     /** A key that is placed on this instance now. */
     String keyOn(String id) {
         return Client.keys("key", 1000).stream()
-                .filter(key -> route.visit(key, null, null)
+                .filter(key -> visit(key)
                         .explain(null, 0)
                         .join()
                         .decision()

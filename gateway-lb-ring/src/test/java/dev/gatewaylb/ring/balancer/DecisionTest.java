@@ -45,7 +45,7 @@ class DecisionTest {
                 open.remove(random.nextInt(64)).end();
             }
             boolean hot = random.nextBoolean();
-            Visit visit = bench.route.visit(hot ? "hot" : "user-" + random.nextInt(100_000), null, null);
+            Visit visit = bench.visit(hot ? "hot" : "user-" + random.nextInt(100_000));
             Decision decision = visit.next(null).join();
             open.add(visit);
             served.merge(decision.member().id(), 1, Integer::sum);
@@ -62,11 +62,9 @@ class DecisionTest {
         bench.service.update(List.of(Node.of("small"), Node.of("large").weighing(3)));
         String key = bench.keyOn("small");
 
-        assertThat(counts(8, () -> bench.route.visit(key, null, null).next(null).join()))
-                .containsOnlyKeys("small");
-        assertThat(counts(1, () -> bench.route.visit(key, null, null).next(null).join()))
-                .containsOnlyKeys("large");
-        counts(151, () -> bench.route.visit(key, null, null).next(null).join());
+        assertThat(counts(8, () -> bench.visit(key).next(null).join())).containsOnlyKeys("small");
+        assertThat(counts(1, () -> bench.visit(key).next(null).join())).containsOnlyKeys("large");
+        counts(151, () -> bench.visit(key).next(null).join());
         assertThat(bench.member("small").inFlight()).isEqualTo(50);
     }
 
@@ -101,13 +99,12 @@ class DecisionTest {
         String key = bench.keyOn("a");
         bench.request(key);
 
-        Visit visit = bench.route.visit(key, null, null);
+        Visit visit = bench.visit(key);
         assertThat(visit.next(Set.of("b")).join()).isSameAs(bench.member("b").because(Reason.FILTERED));
         visit.answered(PAGE).join();
 
         assertThat(bench.request(key)).isSameAs(bench.member("a").because(Reason.PINNED));
-        assertThat(bench.route.visit(key, null, null).next(Set.of()).join().reason())
-                .isEqualTo(Reason.NO_INSTANCE);
+        assertThat(bench.visit(key).next(Set.of()).join().reason()).isEqualTo(Reason.NO_INSTANCE);
     }
 
     @Test
@@ -116,7 +113,7 @@ class DecisionTest {
             Bench bench = new Bench(Bench.spec(sticky, 0, false), ServiceSettings.DEFAULT);
             bench.list("a", "b");
             String key = bench.keyOn("a");
-            Visit visit = bench.route.visit(key, null, null);
+            Visit visit = bench.visit(key);
             Member owner = visit.nextOrStartOver(null).join().member();
             assertThat(visit.nextOrStartOver(null).join().member())
                     .as("a retry")
@@ -182,13 +179,7 @@ class DecisionTest {
                 bench.route.visit(null, null, pin).next(Set.of("a")).join().reason();
 
         assertThat(pinned.get()).isEqualTo(Reason.PINNED);
-        assertThat(counts(
-                        10,
-                        () -> bench.route
-                                .visit(null, null, null)
-                                .next(Set.of("a"))
-                                .join()))
-                .containsOnlyKeys("a");
+        assertThat(counts(10, () -> bench.visit(null).next(Set.of("a")).join())).containsOnlyKeys("a");
         bench.service.healthChecked(bench.member("joiner"), true);
         assertThat(pinned.get()).isEqualTo(Reason.FILTERED);
         bench.service.healthChecked(bench.member("joiner"), false);
@@ -198,13 +189,12 @@ class DecisionTest {
     @Test
     void explainingPinsNothingAndForetellsEachFailover() {
         Bench bench = Bench.of(Sticky.MEMORY, "a", "b", "c", "d");
-        Explanation explanation =
-                bench.route.visit("key", null, null).explain(null, 10).join();
+        Explanation explanation = bench.visit("key").explain(null, 10).join();
         assertThat(explanation.decision().reason()).isEqualTo(Reason.NEW);
         assertThat(bench.route.group().store().size()).isZero();
         assertThat(bench.route.decisions(Reason.NEW)).isZero();
 
-        Visit visit = bench.route.visit("key", null, null);
+        Visit visit = bench.visit("key");
         assertThat(visit.next(null).join()).isSameAs(explanation.decision());
         assertThat(explanation.next()).hasSize(3);
         for (Member standIn : explanation.next()) {
@@ -216,7 +206,7 @@ class DecisionTest {
     @Test
     void aRequestThatEndsBeforeItsDecisionIsNeverCounted() {
         Bench bench = Bench.of(Sticky.MEMORY, "a");
-        Visit visit = bench.route.visit("key", null, null);
+        Visit visit = bench.visit("key");
         visit.end();
         visit.next(null).join();
         visit.end();
@@ -327,8 +317,7 @@ class DecisionTest {
 
         bench.service.healthChecked(bench.member("a"), false);
 
-        assertThat(bench.route.visit(key, null, null).next(Set.of("b")).join().reason())
-                .isEqualTo(Reason.UNAVAILABLE);
+        assertThat(bench.visit(key).next(Set.of("b")).join().reason()).isEqualTo(Reason.UNAVAILABLE);
     }
 
     @Test
@@ -347,7 +336,7 @@ class DecisionTest {
     @Test
     void withoutPinsEachAttemptSaysWhyItWasMade() {
         Bench bench = Bench.of(Sticky.NONE, "a", "b", "c");
-        Visit visit = bench.route.visit("key", null, null);
+        Visit visit = bench.visit("key");
 
         assertThat(visit.next(null).join().reason()).isEqualTo(Reason.RING);
         visit.refused();
@@ -361,7 +350,7 @@ class DecisionTest {
         Bench bench = Bench.of(Sticky.MEMORY, "a", "b");
         Member first = bench.request(null).member();
 
-        bench.route.visit(null, null, null).explain(null, 0).join();
+        bench.visit(null).explain(null, 0).join();
 
         assertThat(bench.request(null).member()).isNotSameAs(first);
     }
@@ -372,9 +361,7 @@ class DecisionTest {
         bench.service.update(List.of(Node.of("a"), Node.of("b"), Node.of("c").drain(true)));
         String key = bench.keyOn("a");
 
-        assertThat(counts(
-                        160, () -> bench.route.visit(key, null, null).next(null).join()))
-                .isEqualTo(Map.of("a", 100L, "b", 60L));
+        assertThat(counts(160, () -> bench.visit(key).next(null).join())).isEqualTo(Map.of("a", 100L, "b", 60L));
     }
 
     @Test

@@ -66,7 +66,7 @@ class EjectionTest {
         Visit trial = bench.on("a");
         assertThat(Client.keys("new", 50))
                 .noneMatch(key -> bench.request(key).member().id().equals("a"));
-        Visit pinned = bench.route.visit(idle, null, null);
+        Visit pinned = bench.visit(idle);
         assertThat(pinned.next(null).join().reason()).isEqualTo(Reason.PINNED);
         pinned.end();
         assertThat(bench.member("a").health.trialBusy()).isTrue();

@@ -92,7 +92,7 @@ class RaceTest {
 
         race(
                 key -> {
-                    Visit visit = bench.route.visit(key, null, null);
+                    Visit visit = bench.visit(key);
                     Decision decision = visit.next(null).join();
                     if (decision.member().id().equals("a")) {
                         visit.refused();
@@ -115,14 +115,14 @@ class RaceTest {
         bounded.list("a", "b", "c", "d");
         String hot = bounded.keyOn("a");
         for (int i = 0; i < 7; i++) {
-            bounded.route.visit(hot, null, null).next(null).join();
+            bounded.visit(hot).next(null).join();
         }
 
         // Room for one more, which each thread takes and gives back.
         List<Integer> most = Race.run(4, thread -> {
             int seen = 0;
             for (int i = 0; i < 20_000; i++) {
-                Visit visit = bounded.route.visit(hot, null, null);
+                Visit visit = bounded.visit(hot);
                 visit.next(null).join();
                 seen = Math.max(seen, bounded.member("a").inFlight());
                 visit.end();

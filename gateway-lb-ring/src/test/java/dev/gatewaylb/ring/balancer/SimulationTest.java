@@ -149,7 +149,7 @@ class SimulationTest {
             }
             String pinned = held ? session.instance() : null;
 
-            Visit visit = bench.route.visit(key, null, null);
+            Visit visit = bench.visit(key);
             Set<String> tried = new HashSet<>();
             Set<String> refused = new HashSet<>();
             boolean retry = firstAnswerIsAnError;

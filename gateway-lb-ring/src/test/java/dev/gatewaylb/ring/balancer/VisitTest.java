@@ -45,7 +45,7 @@ class VisitTest {
     @Test
     void aRetryWithNobodyLeftToTryStartsOver() {
         bench.list("a");
-        Visit visit = bench.route.visit("key", null, null);
+        Visit visit = bench.visit("key");
         visit.nextOrStartOver(null).join();
 
         assertThat(visit.nextOrStartOver(null).join().member()).isSameAs(bench.member("a"));
@@ -54,7 +54,7 @@ class VisitTest {
 
     @Test
     void anOpenStreamKeepsItsPinAndAClosedOneLetsItGo() {
-        Visit visit = bench.route.visit("key", null, null);
+        Visit visit = bench.visit("key");
         visit.next(null).join();
         visit.stream();
 
@@ -68,7 +68,7 @@ class VisitTest {
 
     @Test
     void aStreamKeepsTheIdThatItsResponseIssued() {
-        Visit visit = bench.route.visit(null, null, null);
+        Visit visit = bench.visit(null);
         String instance = visit.next(null).join().member().id();
         visit.answered(PAGE).join();
         visit.learn("issued", null).join();
@@ -92,8 +92,7 @@ class VisitTest {
 
     @Test
     void explainingListsNoMoreStandInsThanAskedFor() {
-        assertThat(bench.route.visit("key", null, null).explain(null, 1).join().next())
-                .hasSize(1);
+        assertThat(bench.visit("key").explain(null, 1).join().next()).hasSize(1);
     }
 
     @Test
@@ -147,7 +146,7 @@ class VisitTest {
     void aRequestThatLearnsAnIdLeavesNoLoadOnEitherKey() {
         Bench bounded = new Bench(Bench.spec(Sticky.MEMORY, 1.25, true), ServiceSettings.DEFAULT);
         bounded.list("a");
-        Visit visit = bounded.route.visit("key", null, null);
+        Visit visit = bounded.visit("key");
         visit.next(null).join();
 
         visit.learn("issued", null).join();
@@ -170,7 +169,7 @@ class VisitTest {
 
     @Test
     void aStreamThatIsReportedAfterItsEndKeepsNothingAlive() {
-        Visit visit = bench.route.visit("key", null, null);
+        Visit visit = bench.visit("key");
         visit.next(null).join();
         visit.end();
 

@@ -14,15 +14,13 @@ import dev.gatewaylb.ring.balancer.Member;
 import dev.gatewaylb.ring.balancer.Reason;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
+import dev.gatewaylb.testing.DarkPort;
 import dev.gatewaylb.testing.Programs;
 import dev.gatewaylb.testing.TestClock;
 import dev.gatewaylb.testing.TestGateway;
 import dev.gatewaylb.testing.TestRegistry;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
-import java.net.SocketTimeoutException;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.time.Duration;
@@ -165,16 +163,8 @@ class FailoverTest {
 
     @Test
     void aConnectThatTimesOutFailsOver() throws IOException {
-        // A listener that accepts nothing drops further connects once its backlog is full.
-        try (ServerSocket full = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-                Socket first = new Socket(full.getInetAddress(), full.getLocalPort());
-                Socket second = new Socket()) {
-            try {
-                second.connect(full.getLocalSocketAddress(), 300);
-            } catch (SocketTimeoutException alreadyFull) {
-                assertThat(first.isConnected()).isTrue();
-            }
-            gateway.serve("timeout", TestRegistry.instance(full.getLocalPort(), "weight", "1e9"), b.instance());
+        try (DarkPort dark = new DarkPort()) {
+            gateway.serve("timeout", TestRegistry.instance(dark.port(), "weight", "1e9"), b.instance());
 
             assertThat(gateway.get("/dark", "X-Dark", "u").body()).isEqualTo("B");
             assertThat(inside.route("dark").decisions(Reason.REFUSED)).isEqualTo(1);

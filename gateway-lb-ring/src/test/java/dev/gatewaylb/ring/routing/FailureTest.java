@@ -3,12 +3,11 @@ package dev.gatewaylb.ring.routing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.gatewaylb.testing.DarkPort;
+import dev.gatewaylb.testing.Programs;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.ServerSocket;
-import java.net.Socket;
-import java.net.SocketTimeoutException;
 import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.stream.Stream;
@@ -38,41 +37,24 @@ class FailureTest {
 
     @ParameterizedTest
     @MethodSource("clients")
-    void aClosedPortWasSentNothing(ClientHttpRequestFactory client) throws IOException {
-        try (Socket neverListening = new Socket()) {
-            neverListening.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
-
-            assertThat(failure(client, neverListening.getLocalPort())).isEqualTo(Failure.CONNECT);
-        }
+    void aClosedPortWasSentNothing(ClientHttpRequestFactory client) {
+        assertThat(failure(client, Programs.freePort())).isEqualTo(Failure.CONNECT);
     }
 
     @ParameterizedTest
     @MethodSource("clients")
     void aConnectThatTimesOutSentNothing(ClientHttpRequestFactory client) throws IOException {
-        // A listener that accepts nothing drops further connects once its backlog is full.
-        try (ServerSocket full = listener();
-                Socket first = new Socket(full.getInetAddress(), full.getLocalPort());
-                Socket second = new Socket()) {
-            try {
-                second.connect(full.getLocalSocketAddress(), 300);
-            } catch (SocketTimeoutException alreadyFull) {
-                assertThat(first.isConnected()).isTrue();
-            }
-
-            assertThat(failure(client, full.getLocalPort())).isEqualTo(Failure.CONNECT);
+        try (DarkPort dark = new DarkPort()) {
+            assertThat(failure(client, dark.port())).isEqualTo(Failure.CONNECT);
         }
     }
 
     @ParameterizedTest
     @MethodSource("clients")
     void aReadThatTimesOutMayHaveArrived(ClientHttpRequestFactory client) throws IOException {
-        try (ServerSocket silent = listener()) {
+        try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             assertThat(failure(client, silent.getLocalPort())).isEqualTo(Failure.TRANSPORT);
         }
-    }
-
-    private static ServerSocket listener() throws IOException {
-        return new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
     }
 
     private static Failure failure(ClientHttpRequestFactory client, int port) {
