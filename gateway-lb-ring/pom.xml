@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.gatewaylb</groupId>
     <artifactId>gateway-lb-ring-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>gateway-lb-ring</artifactId>
@@ -238,12 +238,12 @@
     <!--
       Mutation testing of the packages that run without a gateway. The report is in target/pit-reports.
         mvn test-compile -pl gateway-lb-ring -am -Pmutation
-      For one package, add -Dmutation.targets='dev.gatewaylb.ring.hash.*'.
+      For one package, add -Dmutation.targets='dev.gatewaylb.ring.internal.placement.*'.
     -->
     <profile>
       <id>mutation</id>
       <properties>
-        <mutation.targets>dev.gatewaylb.ring.hash.*,dev.gatewaylb.ring.pin.*,dev.gatewaylb.ring.balancer.*</mutation.targets>
+        <mutation.targets>dev.gatewaylb.ring.hash.*,dev.gatewaylb.ring.pin.*,dev.gatewaylb.ring.internal.placement.*,dev.gatewaylb.ring.internal.cluster.*</mutation.targets>
       </properties>
       <build>
         <plugins>

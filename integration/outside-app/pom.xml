@@ -13,7 +13,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <boot.version>4.2.0</boot.version>
     <cloud.version>2026.0.0</cloud.version>
-    <ring.version>0.1.0</ring.version>
+    <ring.version>0.2.0</ring.version>
   </properties>
 
   <dependencyManagement>

@@ -1,9 +1,9 @@
 package dev.gatewaylb.benchmarks;
 
-import dev.gatewaylb.ring.balancer.Decision;
-import dev.gatewaylb.ring.balancer.Reason;
-import dev.gatewaylb.ring.balancer.RingRoute;
-import dev.gatewaylb.ring.balancer.Visit;
+import dev.gatewaylb.ring.internal.cluster.Decision;
+import dev.gatewaylb.ring.internal.cluster.Reason;
+import dev.gatewaylb.ring.internal.cluster.RingRoute;
+import dev.gatewaylb.ring.internal.cluster.Visit;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.Arrays;

@@ -1,11 +1,11 @@
 package dev.gatewaylb.benchmarks;
 
-import dev.gatewaylb.ring.balancer.Instance;
-import dev.gatewaylb.ring.balancer.RingRoute;
-import dev.gatewaylb.ring.balancer.Rings;
-import dev.gatewaylb.ring.balancer.RouteSpec;
-import dev.gatewaylb.ring.balancer.ServiceSettings;
-import dev.gatewaylb.ring.balancer.Sticky;
+import dev.gatewaylb.ring.internal.cluster.Instance;
+import dev.gatewaylb.ring.internal.cluster.RingRoute;
+import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.cluster.RouteSpec;
+import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.cluster.Sticky;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.LinkedHashMap;

@@ -1,8 +1,8 @@
 package dev.gatewaylb.benchmarks;
 
-import dev.gatewaylb.ring.balancer.RingRoute;
-import dev.gatewaylb.ring.balancer.Visit;
 import dev.gatewaylb.ring.hash.HashRing;
+import dev.gatewaylb.ring.internal.cluster.RingRoute;
+import dev.gatewaylb.ring.internal.cluster.Visit;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.util.Objects;

@@ -2,8 +2,8 @@ package dev.gatewaylb.benchmarks;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gatewaylb.ring.internal.store.MemoryPinStore;
 import dev.gatewaylb.ring.pin.Digest;
-import dev.gatewaylb.ring.pin.MemoryPinStore;
 import dev.gatewaylb.ring.pin.Pin;
 import java.time.Clock;
 import java.time.Duration;

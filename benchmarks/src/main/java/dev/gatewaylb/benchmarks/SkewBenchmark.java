@@ -1,8 +1,8 @@
 package dev.gatewaylb.benchmarks;
 
 import dev.gatewaylb.ring.hash.HashRing;
-import dev.gatewaylb.ring.hash.Placement;
-import dev.gatewaylb.ring.hash.Placements;
+import dev.gatewaylb.ring.internal.placement.Placement;
+import dev.gatewaylb.ring.internal.placement.Placements;
 import java.util.Map;
 import java.util.function.IntToDoubleFunction;
 import org.openjdk.jmh.annotations.Benchmark;

@@ -85,7 +85,6 @@ public final class RingOptions {
     }
 
     /** The options as the arguments of a YAML route. */
-    @Internal
     public Map<String, String> arguments() {
         return arguments;
     }

@@ -1,4 +1,4 @@
-/** Sticky sessions for Spring Cloud Gateway. Types marked {@link dev.gatewaylb.ring.Internal} are not API. */
+/** Sticky sessions for Spring Cloud Gateway. Its API is listed in docs/java-api.md. */
 @NullMarked
 package dev.gatewaylb.ring;
 

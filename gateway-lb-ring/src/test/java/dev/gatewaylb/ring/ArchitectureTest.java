@@ -23,31 +23,31 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
 
     static final String ROOT = "dev.gatewaylb.ring";
+    static final String INTERNAL = ROOT + ".internal.";
     static final JavaClasses LIBRARY = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages(ROOT);
 
-    /** Each package, and the ones that it may use. */
+    /** Each package under {@code internal}, and the ones there that it may use. */
     static final Map<String, String> ARROWS = Map.ofEntries(
-            Map.entry("hash", ""),
-            Map.entry("pin", ""),
-            Map.entry("redis", "pin"),
-            Map.entry("balancer", "hash pin"),
-            Map.entry("discovery", "balancer"),
-            Map.entry("routing", "discovery balancer pin"),
-            Map.entry("gateway", "routing discovery balancer pin"),
-            Map.entry("webmvc", "routing balancer pin"),
-            Map.entry("client", "routing balancer pin"),
-            Map.entry("actuate", "routing discovery balancer hash pin"),
-            Map.entry("autoconfigure", "gateway webmvc client actuate redis routing discovery balancer hash pin"));
+            Map.entry("placement", ""),
+            Map.entry("store", ""),
+            Map.entry("store.redis", "store"),
+            Map.entry("cluster", "placement store"),
+            Map.entry("discovery", "cluster"),
+            Map.entry("route", "discovery cluster store"),
+            Map.entry("stack.webflux", "route discovery cluster store"),
+            Map.entry("stack.webmvc", "route cluster store"),
+            Map.entry("stack.client", "route cluster store"),
+            Map.entry("actuate", "route discovery cluster placement store"));
 
     @Test
     void packagesDependOneWay() {
-        for (JavaClass type : LIBRARY) {
+        for (JavaClass type : LIBRARY.that(resideInAnyPackage(INTERNAL + "*.."))) {
             String from = part(type);
             Set<String> used = type.getDirectDependenciesFromSelf().stream()
                     .map(dependency -> dependency.getTargetClass().getBaseComponentType())
-                    .filter(target -> target.getPackageName().startsWith(ROOT + '.'))
+                    .filter(target -> target.getPackageName().startsWith(INTERNAL))
                     .map(ArchitectureTest::part)
                     .filter(target -> !target.equals(from))
                     .collect(Collectors.toSet());
@@ -58,14 +58,14 @@ class ArchitectureTest {
     }
 
     static String part(JavaClass type) {
-        return type.getPackageName().substring(ROOT.length()).replace(".", "");
+        return type.getPackageName().substring(INTERNAL.length());
     }
 
     @Test
     void theRingNeedsOnlyTheJdkAndItsHash() {
         classes()
                 .that()
-                .resideInAPackage("..hash..")
+                .resideInAnyPackage("..hash..", "..placement..")
                 .should()
                 .onlyDependOnClassesThat(
                         resideInAnyPackage("java..", "com.dynatrace.hash4j..", "org.jspecify..", ROOT + ".."))
@@ -76,7 +76,7 @@ class ArchitectureTest {
     void theDecisionKnowsNeitherSpringNorHttp() {
         noClasses()
                 .that()
-                .resideInAnyPackage("..pin..", "..balancer..")
+                .resideInAnyPackage("..pin..", "..store", "..cluster..")
                 .should()
                 .dependOnClassesThat(resideInAnyPackage(
                         "org.springframework..", "reactor..", "io.netty..", "java.net..", "jakarta.."))
@@ -95,7 +95,7 @@ class ArchitectureTest {
         assertThat(LIBRARY.stream()
                         .filter(type ->
                                 type.isTopLevelClass() && type.getModifiers().contains(JavaModifier.PUBLIC))
-                        .filter(type -> !type.isAnnotatedWith(Internal.class) && !type.isEquivalentTo(Internal.class))
+                        .filter(type -> !type.getPackageName().matches(".*\\.(internal|autoconfigure).*"))
                         .map(JavaClass::getName))
                 .containsExactlyInAnyOrderElementsOf(documented);
     }

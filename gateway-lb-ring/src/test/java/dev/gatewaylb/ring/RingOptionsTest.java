@@ -2,7 +2,7 @@ package dev.gatewaylb.ring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gatewaylb.ring.routing.RingArguments;
+import dev.gatewaylb.ring.internal.route.RingArguments;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

@@ -1,8 +1,8 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.routing.CookieSeal;
-import dev.gatewaylb.ring.routing.CookieSettings;
-import dev.gatewaylb.ring.routing.Setting;
+import dev.gatewaylb.ring.internal.route.CookieSeal;
+import dev.gatewaylb.ring.internal.route.CookieSettings;
+import dev.gatewaylb.ring.internal.route.Setting;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;

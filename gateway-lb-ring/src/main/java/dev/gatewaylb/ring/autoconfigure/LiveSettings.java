@@ -1,6 +1,6 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.routing.RingSettings;
+import dev.gatewaylb.ring.internal.route.RingSettings;
 import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;

@@ -1,7 +1,7 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.Printable;
-import dev.gatewaylb.ring.routing.Setting;
+import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.route.Setting;
 import java.lang.reflect.RecordComponent;
 import java.util.HashMap;
 import java.util.List;

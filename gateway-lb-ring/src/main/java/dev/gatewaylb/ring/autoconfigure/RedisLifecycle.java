@@ -1,7 +1,7 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.pin.ManagedPinStore;
-import dev.gatewaylb.ring.redis.RedisPinStores;
+import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.redis.RedisPinStores;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.stream.Stream;

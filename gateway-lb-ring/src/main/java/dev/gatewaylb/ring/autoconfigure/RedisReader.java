@@ -1,7 +1,7 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.redis.RedisSettings;
-import dev.gatewaylb.ring.routing.Setting;
+import dev.gatewaylb.ring.internal.route.Setting;
+import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

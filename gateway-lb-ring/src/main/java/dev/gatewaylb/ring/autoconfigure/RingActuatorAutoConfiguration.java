@@ -1,14 +1,13 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.Internal;
-import dev.gatewaylb.ring.actuate.Drains;
-import dev.gatewaylb.ring.actuate.RingEndpoint;
-import dev.gatewaylb.ring.actuate.RingMetrics;
-import dev.gatewaylb.ring.actuate.SecretMask;
-import dev.gatewaylb.ring.actuate.TraceTags;
-import dev.gatewaylb.ring.balancer.Rings;
-import dev.gatewaylb.ring.pin.SharedPinStores;
-import dev.gatewaylb.ring.routing.RouteTable;
+import dev.gatewaylb.ring.internal.actuate.Drains;
+import dev.gatewaylb.ring.internal.actuate.RingEndpoint;
+import dev.gatewaylb.ring.internal.actuate.RingMetrics;
+import dev.gatewaylb.ring.internal.actuate.SecretMask;
+import dev.gatewaylb.ring.internal.actuate.TraceTags;
+import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
@@ -24,7 +23,6 @@ import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 
 /** What operators use, each part only if the application has the library for it. */
-@Internal
 @AutoConfiguration(after = RingAutoConfiguration.class)
 @ConditionalOnBean(Rings.class)
 public final class RingActuatorAutoConfiguration {

@@ -1,10 +1,9 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.Internal;
-import dev.gatewaylb.ring.balancer.Rings;
-import dev.gatewaylb.ring.discovery.Discovery;
-import dev.gatewaylb.ring.pin.SharedPinStores;
-import dev.gatewaylb.ring.routing.RouteTable;
+import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
+import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import java.time.Clock;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -15,7 +14,6 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 
 /** The parts that do not depend on an HTTP stack. */
-@Internal
 @AutoConfiguration(afterName = "org.springframework.cloud.loadbalancer.config.LoadBalancerAutoConfiguration")
 @ConditionalOnBean(LoadBalancerClientFactory.class)
 @LoadBalancerClients(defaultConfiguration = RingBalancerRegistrar.class)

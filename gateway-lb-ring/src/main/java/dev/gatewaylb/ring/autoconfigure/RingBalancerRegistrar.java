@@ -1,7 +1,7 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.client.ClientRoutes;
-import dev.gatewaylb.ring.routing.RingLoadBalancer;
+import dev.gatewaylb.ring.internal.route.RingLoadBalancer;
+import dev.gatewaylb.ring.internal.stack.client.ClientRoutes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

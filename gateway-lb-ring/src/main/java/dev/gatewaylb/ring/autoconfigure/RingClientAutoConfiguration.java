@@ -1,15 +1,13 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.Internal;
-import dev.gatewaylb.ring.client.ClientOutcomes;
-import dev.gatewaylb.ring.client.ClientRoutes;
-import dev.gatewaylb.ring.routing.RouteTable;
+import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.stack.client.ClientOutcomes;
+import dev.gatewaylb.ring.internal.stack.client.ClientRoutes;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.context.annotation.Bean;
 
 /** The ring for the application's own load-balanced calls. It comes after the gateways, to hear of a refresh last. */
-@Internal
 @AutoConfiguration(
         after = {RingAutoConfiguration.class, RingWebMvcAutoConfiguration.class},
         afterName = "org.springframework.cloud.gateway.config.GatewayAutoConfiguration")

@@ -1,11 +1,10 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.Internal;
-import dev.gatewaylb.ring.balancer.Rings;
-import dev.gatewaylb.ring.gateway.DepartedPools;
 import dev.gatewaylb.ring.gateway.RingGatewayFilterFactory;
-import dev.gatewaylb.ring.gateway.RingRouteLocator;
-import dev.gatewaylb.ring.routing.RouteTable;
+import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.stack.webflux.DepartedPools;
+import dev.gatewaylb.ring.internal.stack.webflux.RingRouteLocator;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -24,7 +23,6 @@ import reactor.core.publisher.Flux;
 import reactor.netty.http.client.HttpClient;
 
 /** {@code Ring} in the reactive gateway. */
-@Internal
 @AutoConfiguration(
         after = RingAutoConfiguration.class,
         beforeName = "org.springframework.cloud.gateway.config.GatewayAutoConfiguration")

@@ -1,9 +1,8 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.Internal;
-import dev.gatewaylb.ring.actuate.HiddenKeyServletFilter;
-import dev.gatewaylb.ring.actuate.HiddenKeyWebFilter;
-import dev.gatewaylb.ring.actuate.RingEndpoint;
+import dev.gatewaylb.ring.internal.actuate.HiddenKeyServletFilter;
+import dev.gatewaylb.ring.internal.actuate.HiddenKeyWebFilter;
+import dev.gatewaylb.ring.internal.actuate.RingEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.actuate.autoconfigure.web.ManagementContextConfiguration;
@@ -13,7 +12,6 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
 /** Goes into the context that serves Actuator, so that with a management port no gateway traffic meets these filters. */
-@Internal
 @ManagementContextConfiguration(proxyBeanMethods = false)
 @ConditionalOnAvailableEndpoint(endpoint = RingEndpoint.class, exposure = EndpointExposure.WEB)
 public final class RingManagementConfiguration {

@@ -1,6 +1,5 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.Internal;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,7 +25,6 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
  * @param ejection When a failing instance is taken out of service.
  * @param services Settings of single services, by service id.
  */
-@Internal
 @ConfigurationProperties(RingProperties.PREFIX)
 public record RingProperties(
         @Nullable Boolean enabled,

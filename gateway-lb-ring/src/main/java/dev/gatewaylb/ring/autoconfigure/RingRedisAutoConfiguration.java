@@ -1,9 +1,8 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.Internal;
-import dev.gatewaylb.ring.balancer.Rings;
-import dev.gatewaylb.ring.redis.RedisPinStores;
-import dev.gatewaylb.ring.redis.RedisSettings;
+import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.store.redis.RedisPinStores;
+import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -16,7 +15,6 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** {@code sticky: redis}, on the application's own Redis connection settings. */
-@Internal
 @AutoConfiguration(
         after = RingAutoConfiguration.class,
         afterName = {

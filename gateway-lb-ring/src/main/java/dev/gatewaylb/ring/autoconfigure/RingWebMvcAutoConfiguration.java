@@ -1,10 +1,9 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.Internal;
-import dev.gatewaylb.ring.routing.RouteTable;
-import dev.gatewaylb.ring.webmvc.RingFilterSupplier;
-import dev.gatewaylb.ring.webmvc.RouteFinder;
-import dev.gatewaylb.ring.webmvc.ServletRoutes;
+import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.stack.webmvc.RingFilterSupplier;
+import dev.gatewaylb.ring.internal.stack.webmvc.RouteFinder;
+import dev.gatewaylb.ring.internal.stack.webmvc.ServletRoutes;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -14,7 +13,6 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 
 /** {@code Ring} in Gateway Server WebMVC. */
-@Internal
 @AutoConfiguration(after = RingAutoConfiguration.class)
 @ConditionalOnClass(name = "org.springframework.cloud.gateway.server.mvc.config.RouterFunctionHolderFactory")
 @ConditionalOnBean(RouteTable.class)

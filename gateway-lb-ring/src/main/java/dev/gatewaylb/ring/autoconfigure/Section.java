@@ -1,6 +1,6 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.routing.Setting;
+import dev.gatewaylb.ring.internal.route.Setting;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 

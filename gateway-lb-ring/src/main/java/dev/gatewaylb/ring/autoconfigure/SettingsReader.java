@@ -1,12 +1,12 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.balancer.Ejection;
-import dev.gatewaylb.ring.balancer.ServiceSettings;
-import dev.gatewaylb.ring.client.ClientArguments;
-import dev.gatewaylb.ring.hash.Placement;
-import dev.gatewaylb.ring.routing.RingArguments;
-import dev.gatewaylb.ring.routing.RingSettings;
-import dev.gatewaylb.ring.routing.Setting;
+import dev.gatewaylb.ring.internal.cluster.Ejection;
+import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.placement.Placement;
+import dev.gatewaylb.ring.internal.route.RingArguments;
+import dev.gatewaylb.ring.internal.route.RingSettings;
+import dev.gatewaylb.ring.internal.route.Setting;
+import dev.gatewaylb.ring.internal.stack.client.ClientArguments;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

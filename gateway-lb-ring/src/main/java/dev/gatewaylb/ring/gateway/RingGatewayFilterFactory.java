@@ -1,7 +1,7 @@
 package dev.gatewaylb.ring.gateway;
 
-import dev.gatewaylb.ring.Internal;
 import dev.gatewaylb.ring.RingOptions;
+import dev.gatewaylb.ring.internal.stack.webflux.DeclaredRing;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
@@ -11,7 +11,6 @@ import org.springframework.cloud.gateway.filter.factory.AbstractGatewayFilterFac
 public final class RingGatewayFilterFactory extends AbstractGatewayFilterFactory<RingGatewayFilterFactory.Config> {
 
     /** Made by the auto-configuration. */
-    @Internal
     public RingGatewayFilterFactory() {
         super(Config.class);
     }
@@ -22,13 +21,11 @@ public final class RingGatewayFilterFactory extends AbstractGatewayFilterFactory
     }
 
     @Override
-    @Internal
     public GatewayFilter apply(Config config) {
         return new DeclaredRing(new HashMap<>(config), false);
     }
 
     /** A map, because binding to a bean would drop misspelt arguments and all but the first of a shortcut's. */
-    @Internal
     public static final class Config extends LinkedHashMap<String, String> {
 
         private static final long serialVersionUID = 1;

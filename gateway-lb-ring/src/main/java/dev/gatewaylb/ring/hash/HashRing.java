@@ -1,5 +1,7 @@
 package dev.gatewaylb.ring.hash;
 
+import dev.gatewaylb.ring.internal.placement.Placement;
+import dev.gatewaylb.ring.internal.placement.Placements;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;

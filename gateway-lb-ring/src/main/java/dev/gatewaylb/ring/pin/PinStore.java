@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One group's pins. Implementations are thread-safe and never block.
  *
- * <p>A future completes normally, and within the caller's {@code patience}. A store that cannot reach its server by
+ * <p>A future completes normally, and within the caller's {@code timeout}. A store that cannot reach its server by
  * then answers from the pins that it has seen, and later overwrites nothing newer on the strength of that answer.
  */
 public interface PinStore {
@@ -18,7 +18,7 @@ public interface PinStore {
     Pin cached(Digest key);
 
     /** The pin, wherever it is kept. Renews nothing. */
-    CompletableFuture<Optional<Pin>> find(Digest key, Duration patience);
+    CompletableFuture<Optional<Pin>> find(Digest key, Duration timeout);
 
     /**
      * Records a use of a pin that this store returned. Cheap enough to call on every request. Do not call it for the
@@ -27,16 +27,16 @@ public interface PinStore {
     void renew(Digest key, Pin pin);
 
     /** Pins the key unless it has a pin, atomically. */
-    CompletableFuture<Result> claim(Digest key, String instance, Duration patience);
+    CompletableFuture<Result> claim(Digest key, String instance, Duration timeout);
 
     /** Pins the key to {@code to} unless it has a pin to an instance other than {@code from}, atomically. */
-    CompletableFuture<Result> move(Digest key, String from, String to, Duration patience);
+    CompletableFuture<Result> move(Digest key, String from, String to, Duration timeout);
 
     /** Pins the key, whatever pin it has. */
-    CompletableFuture<Pin> put(Digest key, String instance, Duration patience);
+    CompletableFuture<Pin> put(Digest key, String instance, Duration timeout);
 
     /** Forgets the key's pin. */
-    CompletableFuture<Void> remove(Digest key, Duration patience);
+    CompletableFuture<Void> remove(Digest key, Duration timeout);
 
     /**
      * What a conditional write left.

@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.webmvc;
 
 import dev.gatewaylb.ring.RingOptions;
+import dev.gatewaylb.ring.internal.stack.webmvc.RingHandler;
 import org.springframework.cloud.gateway.server.mvc.filter.LoadBalancerFilterFunctions;
 import org.springframework.cloud.gateway.server.mvc.handler.HandlerFunctions;
 import org.springframework.web.servlet.function.HandlerFunction;

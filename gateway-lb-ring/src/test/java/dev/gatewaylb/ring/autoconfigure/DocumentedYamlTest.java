@@ -2,7 +2,7 @@ package dev.gatewaylb.ring.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gatewaylb.ring.balancer.Rings;
+import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.testing.Programs;
 import dev.gatewaylb.testing.TestGateway;
 import java.io.IOException;

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.gatewaylb.ring.balancer.Ejection;
-import dev.gatewaylb.ring.balancer.ServiceSettings;
-import dev.gatewaylb.ring.redis.RedisSettings;
-import dev.gatewaylb.ring.routing.RingSettings;
+import dev.gatewaylb.ring.internal.cluster.Ejection;
+import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.route.RingSettings;
+import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
 import java.io.IOException;
 import java.lang.reflect.RecordComponent;
 import java.nio.charset.StandardCharsets;

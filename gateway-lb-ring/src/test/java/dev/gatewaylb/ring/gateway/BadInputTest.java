@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import dev.gatewaylb.ring.balancer.Rings;
+import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.testing.Output;
 import dev.gatewaylb.testing.TestGateway;
 import java.time.Duration;

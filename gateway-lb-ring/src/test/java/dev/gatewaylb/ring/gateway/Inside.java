@@ -3,10 +3,10 @@ package dev.gatewaylb.ring.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.gatewaylb.ring.balancer.Member;
-import dev.gatewaylb.ring.balancer.RingRoute;
-import dev.gatewaylb.ring.balancer.Rings;
-import dev.gatewaylb.ring.balancer.Service;
+import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.RingRoute;
+import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.testing.TestGateway;
 import java.util.List;
 import java.util.Map;

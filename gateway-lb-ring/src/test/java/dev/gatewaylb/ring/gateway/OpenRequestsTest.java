@@ -8,10 +8,10 @@ import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.gatewaylb.ring.balancer.Reason;
+import dev.gatewaylb.ring.internal.cluster.Reason;
+import dev.gatewaylb.ring.internal.route.RouteTable;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
-import dev.gatewaylb.ring.routing.RouteTable;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.TestClock;
 import dev.gatewaylb.testing.TestGateway;

@@ -6,7 +6,7 @@ import static dev.gatewaylb.testing.TestGateway.ring;
 import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gatewaylb.ring.balancer.Reason;
+import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.testing.TestGateway;
 import java.net.ConnectException;
 import java.util.concurrent.atomic.AtomicInteger;

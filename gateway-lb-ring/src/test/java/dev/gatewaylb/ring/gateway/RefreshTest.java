@@ -6,12 +6,12 @@ import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.gatewaylb.ring.balancer.Rings;
-import dev.gatewaylb.ring.hash.Placement;
-import dev.gatewaylb.ring.hash.Placements;
-import dev.gatewaylb.ring.pin.ManagedPinStore;
-import dev.gatewaylb.ring.routing.BoundRoute;
-import dev.gatewaylb.ring.routing.RouteTable;
+import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.placement.Placement;
+import dev.gatewaylb.ring.internal.placement.Placements;
+import dev.gatewaylb.ring.internal.route.BoundRoute;
+import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.store.ManagedPinStore;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Output;
 import dev.gatewaylb.testing.TestClock;

@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.pin;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.gatewaylb.ring.internal.store.Race;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.ring.RingOptions;
-import dev.gatewaylb.ring.balancer.Rings;
-import dev.gatewaylb.ring.balancer.RouteSpec;
-import dev.gatewaylb.ring.balancer.Sticky;
 import dev.gatewaylb.ring.gateway.RingGatewayFilterFactory;
+import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.cluster.RouteSpec;
+import dev.gatewaylb.ring.internal.cluster.Sticky;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Output;

@@ -3,8 +3,8 @@ package dev.gatewaylb.backends;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.gatewaylb.ring.balancer.Member;
-import dev.gatewaylb.ring.balancer.Rings;
+import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.testing.TestGateway;
 import java.io.IOException;
 import java.io.UncheckedIOException;

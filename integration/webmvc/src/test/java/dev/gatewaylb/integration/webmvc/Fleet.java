@@ -1,6 +1,6 @@
 package dev.gatewaylb.integration.webmvc;
 
-import dev.gatewaylb.ring.balancer.Rings;
+import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Programs;

@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gatewaylb.ring.RingOptions;
-import dev.gatewaylb.ring.balancer.Rings;
+import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.webmvc.RingHandlerFunctions;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Output;

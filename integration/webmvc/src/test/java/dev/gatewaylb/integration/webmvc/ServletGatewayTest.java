@@ -24,7 +24,7 @@ import static org.springframework.web.servlet.function.RequestPredicates.path;
 
 import com.github.tomakehurst.wiremock.http.Fault;
 import dev.gatewaylb.ring.RingOptions;
-import dev.gatewaylb.ring.balancer.Rings;
+import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.webmvc.RingHandlerFunctions;
 import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
 import dev.gatewaylb.testing.Client;

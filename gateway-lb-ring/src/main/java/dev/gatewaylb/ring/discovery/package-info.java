@@ -1,5 +1,0 @@
-/** Turns registry events and polls into member lists. */
-@NullMarked
-package dev.gatewaylb.ring.discovery;
-
-import org.jspecify.annotations.NullMarked;

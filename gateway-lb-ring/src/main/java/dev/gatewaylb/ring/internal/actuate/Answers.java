@@ -1,0 +1,117 @@
+package dev.gatewaylb.ring.internal.actuate;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+
+/**
+ * The endpoint's JSON, field for field as docs/operations.md describes it. An {@link OperationResponseBody} is written
+ * by Actuator's own mapper, which the application's Jackson settings do not reach.
+ */
+final class Answers {
+
+    private Answers() {}
+
+    record State(String time, boolean writable, @Nullable String redis, Map<String, ServiceState> services)
+            implements OperationResponseBody {}
+
+    record ServiceState(
+            String service,
+            String fingerprint,
+            String placement,
+            int points,
+            @Nullable String builtAt,
+            RegistryState registry,
+            String countsCover,
+            int inFlight,
+            List<InstanceState> instances,
+            List<GroupState> groups,
+            List<RouteState> routes,
+            List<Integer> ring,
+            List<String> notes)
+            implements OperationResponseBody {}
+
+    record RegistryState(
+            @Nullable String lastAnswer, @Nullable Long secondsSinceAnswer, long errors) {}
+
+    record InstanceState(
+            String instance,
+            String address,
+            double weight,
+            String state,
+            @Nullable String drainedBy,
+            double share,
+            int inFlight,
+            long answers,
+            long pins,
+            long secondsUntilLastPinExpires,
+            @Nullable Long secondsSinceLastCookie,
+            boolean safeToStop) {}
+
+    record GroupState(
+            String group,
+            String sticky,
+            long ttlSeconds,
+            @Nullable Long pins,
+            @Nullable Long maxPins,
+            @Nullable Long pinsDropped,
+            @Nullable Long pinsInRedis,
+            @Nullable Long secondsSinceLastCookie) {}
+
+    record RouteState(String route, String id, String group, String sticky, String key, long sessionsMoved) {}
+
+    /** One instance, for someone who wants to stop it. */
+    record Stop(
+            String service,
+            String instance,
+            String address,
+            String state,
+            @Nullable String drainedBy,
+            @Nullable String drainReaches,
+            boolean safeToStop,
+            List<String> waitingFor,
+            String countsCover,
+            int inFlight,
+            long pins,
+            long secondsUntilLastPinExpires,
+            @Nullable Long secondsSinceLastCookie,
+            Map<String, String> metadata,
+            List<String> notes)
+            implements OperationResponseBody {}
+
+    record Explained(
+            String route,
+            String service,
+            String sticky,
+            @Nullable String instance,
+            @Nullable String address,
+            String reason,
+            String because,
+            List<String> next,
+            @Nullable PinState pin,
+            @Nullable Double position,
+            List<String> notes)
+            implements OperationResponseBody {}
+
+    record PinState(String instance, String created, String lastUsed, long secondsUntilExpiry) {}
+
+    record Previewed(
+            String service,
+            List<String> add,
+            List<String> remove,
+            double keysMoved,
+            long pinsBroken,
+            int inFlight,
+            @Nullable Long secondsSinceLastCookie,
+            String countsCover,
+            String fingerprint,
+            List<ShareChange> instances,
+            List<Integer> ring,
+            List<String> notes)
+            implements OperationResponseBody {}
+
+    record ShareChange(String instance, double shareBefore, double shareAfter) {}
+
+    record Failure(int status, String error, String message) implements OperationResponseBody {}
+}

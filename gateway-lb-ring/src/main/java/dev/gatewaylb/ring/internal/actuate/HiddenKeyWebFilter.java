@@ -1,0 +1,80 @@
+package dev.gatewaylb.ring.internal.actuate;
+
+import java.util.List;
+import java.util.Map;
+import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferLimitException;
+import org.springframework.core.io.buffer.DataBufferUtils;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.MediaType;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.util.CollectionUtils;
+import org.springframework.util.MultiValueMap;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.WebFilterChain;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Passes on a {@link HiddenKey} in WebFlux. It has no order and so runs last: security sees the request as it came. */
+public final class HiddenKeyWebFilter implements WebFilter {
+
+    private final HiddenKey hidden;
+
+    public HiddenKeyWebFilter(PathMappedEndpoints endpoints) {
+        this.hidden = new HiddenKey(endpoints);
+    }
+
+    @Override
+    public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
+        ServerHttpRequest request = exchange.getRequest();
+        if (!hidden.explains(
+                request.getMethod().name(),
+                request.getPath().pathWithinApplication().value())) {
+            return chain.filter(exchange);
+        }
+        HttpHeaders headers = request.getHeaders();
+        return DataBufferUtils.join(request.getBody(), HiddenKey.LONGEST_BODY)
+                .map(HiddenKeyWebFilter::bytes)
+                .defaultIfEmpty(new byte[0])
+                .onErrorMap(DataBufferLimitException.class, e -> HiddenKey.tooLong())
+                .map(body -> asGet(request, HiddenKey.parameters(request.getQueryParams(), headers::getFirst, body)))
+                .flatMap(get -> chain.filter(exchange.mutate().request(get).build()))
+                .onErrorResume(Problem.class, problem -> refuse(exchange.getResponse(), problem));
+    }
+
+    private static byte[] bytes(DataBuffer buffer) {
+        byte[] bytes = new byte[buffer.readableByteCount()];
+        DataBufferUtils.release(buffer.read(bytes));
+        return bytes;
+    }
+
+    private static ServerHttpRequest asGet(ServerHttpRequest request, Map<String, List<String>> parameters) {
+        return new ServerHttpRequestDecorator(request) {
+            @Override
+            public HttpMethod getMethod() {
+                return HttpMethod.GET;
+            }
+
+            @Override
+            public MultiValueMap<String, String> getQueryParams() {
+                return CollectionUtils.toMultiValueMap(parameters);
+            }
+
+            @Override
+            public Flux<DataBuffer> getBody() {
+                return Flux.empty();
+            }
+        };
+    }
+
+    private static Mono<Void> refuse(ServerHttpResponse response, Problem problem) {
+        response.setStatusCode(problem.status());
+        response.getHeaders().setContentType(MediaType.APPLICATION_JSON);
+        return response.writeWith(Mono.just(response.bufferFactory().wrap(HiddenKey.render(problem))));
+    }
+}

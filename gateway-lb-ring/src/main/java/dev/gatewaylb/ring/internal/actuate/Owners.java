@@ -1,0 +1,131 @@
+package dev.gatewaylb.ring.internal.actuate;
+
+import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Members;
+import dev.gatewaylb.ring.internal.placement.Placement;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.IntToDoubleFunction;
+import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Where new keys go: a ring, real or imagined, with its instances in their present states. */
+final class Owners {
+
+    /** How many evenly spaced positions {@link #picture()} shows. */
+    private static final int PICTURE = 240;
+
+    // With several probes and weights a share has no closed form, so it is sampled.
+    private static final int SAMPLES_PER_INSTANCE = 2048;
+    private static final int FEWEST_SAMPLES = 1 << 16;
+    private static final int MOST_SAMPLES = 1 << 20;
+
+    private static final int AVAILABLE = 0;
+    private static final int DRAINING = 1;
+    private static final int DOWN = 2;
+    private static final int FILTERED = 3;
+
+    private final Placement placement;
+    private final double[] factors;
+    private final IntToDoubleFunction factor;
+    private final int serving;
+
+    /** A node that is no listed member counts as healthy and warm. {@code eligible} is null for all. */
+    Owners(Placement placement, Members members, @Nullable Set<String> eligible, long now) {
+        List<String> nodes = placement.nodes();
+        int[] ranks = new int[nodes.size()];
+        double[] warmth = new double[nodes.size()];
+        for (int node = 0; node < ranks.length; node++) {
+            String id = nodes.get(node);
+            Member member = members.weights().containsKey(id) ? members.find(id, now) : null;
+            ranks[node] = member == null ? AVAILABLE : rank(member, eligible, now);
+            warmth[node] = member == null ? 1 : member.warmth(now);
+        }
+        // As in the decision: draining instances serve only if no other can, and then ejected ones.
+        int best = Math.min(DOWN, Arrays.stream(ranks).min().orElse(DOWN));
+        this.placement = placement;
+        this.factors = IntStream.range(0, ranks.length)
+                .mapToDouble(node -> ranks[node] <= best ? warmth[node] : 0)
+                .toArray();
+        this.factor = node -> factors[node];
+        this.serving = (int) Arrays.stream(factors).filter(each -> each > 0).count();
+    }
+
+    private static int rank(Member member, @Nullable Set<String> eligible, long now) {
+        if (eligible != null && !eligible.contains(member.id())) {
+            return FILTERED;
+        }
+        return switch (member.state(now)) {
+            case EJECTED, UNHEALTHY -> DOWN;
+            case DRAINING, LINGERING -> DRAINING;
+            case ACTIVE, WARMING, TRIAL -> AVAILABLE;
+        };
+    }
+
+    /** By node. On one placement, equal factors give equal owners. */
+    double[] factors() {
+        return factors;
+    }
+
+    boolean takesNewKeys(int node) {
+        return factors[node] > 0;
+    }
+
+    /** Each node's part of the keys. */
+    double[] shares() {
+        int[] owned = new int[factors.length];
+        int samples = samples();
+        sample(serving == 0 ? 0 : samples, position -> owned[at(position)]++);
+        return Arrays.stream(owned).mapToDouble(count -> part(count, samples)).toArray();
+    }
+
+    /** The part of the keys that have another owner in {@code after}. */
+    double movedIn(Owners after) {
+        int[] moved = new int[1];
+        int samples = Math.max(samples(), after.samples());
+        sample(samples, position -> {
+            int from = at(position);
+            int to = after.at(position);
+            boolean same = (from < 0 || to < 0)
+                    ? from == to
+                    : placement.nodes().get(from).equals(after.placement.nodes().get(to));
+            moved[0] += same ? 0 : 1;
+        });
+        return part(moved[0], samples);
+    }
+
+    /** The owners of evenly spaced positions, clockwise from the top; empty if nobody serves. */
+    List<Integer> picture() {
+        long step = Long.divideUnsigned(-1, PICTURE);
+        return IntStream.range(0, serving == 0 ? 0 : PICTURE)
+                .mapToObj(spot -> at(spot * step + step / 2))
+                .toList();
+    }
+
+    private int at(long position) {
+        return serving == 0 ? -1 : placement.owner(position, factor);
+    }
+
+    private int samples() {
+        return serving <= 1
+                ? 1
+                : Math.max(
+                        FEWEST_SAMPLES, Math.min(serving, MOST_SAMPLES / SAMPLES_PER_INSTANCE) * SAMPLES_PER_INSTANCE);
+    }
+
+    /** One position in each of so many equal arcs, the same on every gateway. */
+    private static void sample(int samples, LongConsumer visitor) {
+        long arc = Long.divideUnsigned(-1, Math.max(2, samples));
+        SplittableRandom random = new SplittableRandom(1);
+        for (int i = 0; i < samples; i++) {
+            visitor.accept(i * arc + (random.nextLong() >>> 1) % arc);
+        }
+    }
+
+    private static double part(int count, int samples) {
+        return Math.rint(1e6 * count / samples) / 1e6;
+    }
+}

@@ -1,0 +1,192 @@
+package dev.gatewaylb.ring.internal.actuate;
+
+import dev.gatewaylb.ring.internal.cluster.Group;
+import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Reason;
+import dev.gatewaylb.ring.internal.cluster.RingRoute;
+import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.cluster.Sticky;
+import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.SharedPinStores;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * The {@code gateway.ring.*} meters. They read counts that the balancer keeps anyway, so a request does no work for
+ * them, and they come and go with the route, group, service or instance that they describe.
+ */
+public final class RingMetrics implements MeterBinder {
+
+    /** Of a larger service, only this many instances have a meter of their own. */
+    static final int MOST_INSTANCES = 1000;
+
+    /** Not the route itself, which a refresh replaces while its counts go on. */
+    private record RouteName(String name, String service) {}
+
+    private final Rings rings;
+    private final @Nullable SharedPinStores redis;
+
+    public RingMetrics(Rings rings, @Nullable SharedPinStores redis) {
+        this.rings = rings;
+        this.redis = redis;
+    }
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        Binding binding = new Binding(registry);
+        if (redis != null) {
+            redis.observe(binding.store);
+        }
+        rings.onChange(binding::followSoon);
+        binding.follow();
+    }
+
+    private final class Binding {
+        private final MeterRegistry registry;
+        private final StoreMetrics store = new StoreMetrics();
+        private final Map<Object, Meters> bound = new HashMap<>();
+        private final AtomicBoolean due = new AtomicBoolean();
+
+        Binding(MeterRegistry registry) {
+            this.registry = registry;
+        }
+
+        void followSoon() {
+            if (due.compareAndSet(false, true)) {
+                Schedulers.boundedElastic().schedule(this::follow);
+            }
+        }
+
+        synchronized void follow() {
+            due.set(false);
+            Map<Object, Consumer<Meters>> wanted = wanted();
+            // The old go first: a newcomer with the same tags would be handed the old meter.
+            bound.entrySet().removeIf(entry -> {
+                boolean gone = !wanted.containsKey(entry.getKey());
+                if (gone) {
+                    entry.getValue().remove();
+                }
+                return gone;
+            });
+            wanted.forEach((subject, describe) -> {
+                if (!bound.containsKey(subject)) {
+                    Meters meters = new Meters(registry);
+                    bound.put(subject, meters);
+                    describe.accept(meters);
+                }
+            });
+        }
+
+        private Map<Object, Consumer<Meters>> wanted() {
+            Map<Object, Consumer<Meters>> wanted = new LinkedHashMap<>();
+            for (RingRoute route : rings.routes().values()) {
+                RouteName name = new RouteName(route.spec().name(), route.spec().service());
+                wanted.put(name, meters -> route(meters, name));
+            }
+            for (Group group : rings.groups()) {
+                ManagedPinStore pins = group.store();
+                if (pins != null) {
+                    wanted.put(group, meters -> group(meters, group, pins));
+                }
+                SharedPinStores shared = redis;
+                if (shared != null && group.sticky() == Sticky.REDIS) {
+                    wanted.put(shared, meters -> store.describe(meters, shared));
+                }
+            }
+            for (Service service : rings.services().values()) {
+                wanted.put(service, meters -> service(meters, service));
+                service.members().all().stream()
+                        .sorted(Comparator.comparing(Member::id))
+                        .limit(MOST_INSTANCES)
+                        .forEach(member -> wanted.put(member, meters -> instance(meters, service, member)));
+            }
+            return wanted;
+        }
+    }
+
+    private void route(Meters meters, RouteName name) {
+        Tags tags = Tags.of("route", name.name(), "service", name.service());
+        for (Reason reason : Reason.values()) {
+            meters.counter(
+                    "decisions",
+                    "Attempts that were routed, by the reason for the instance",
+                    tags.and("reason", reason.label()),
+                    () -> count(name, route -> route.decisions(reason)));
+            if (reason.moves()) {
+                meters.counter(
+                        "moves",
+                        "Pinned sessions that lost their instance",
+                        tags.and("cause", reason.label()),
+                        () -> count(name, route -> route.moves(reason)));
+            }
+        }
+    }
+
+    private long count(RouteName name, ToLongFunction<RingRoute> count) {
+        RingRoute route = rings.routes().get(name.name());
+        return route == null ? 0 : count.applyAsLong(route);
+    }
+
+    private static void group(Meters meters, Group group, ManagedPinStore pins) {
+        Tags tags = Tags.of("service", group.service().id(), "group", group.name());
+        String dropped = "Pins that were evicted at the ceiling";
+        meters.gauge("pins", "Pins that this gateway holds", tags, pins::size);
+        meters.gauge("pins.limit", "The ceiling of the group's pins", tags, group::maxPins);
+        meters.counter("pins.dropped", dropped, tags.and("store", "memory"), pins::dropped);
+        if (group.sticky() == Sticky.REDIS) {
+            meters.counter("pins.dropped", dropped, tags.and("store", "redis"), pins::sharedDropped);
+            meters.gauge("pins.shared.limit", "The ceiling of the group's pins in Redis", tags, pins::sharedLimit);
+            meters.gauge("pins.shared", "Pins in Redis, from all gateways", tags, () -> {
+                OptionalLong size = pins.sharedSize();
+                return size.isPresent() ? (double) size.getAsLong() : Double.NaN;
+            });
+        }
+    }
+
+    private void service(Meters meters, Service service) {
+        Tags tags = Tags.of("service", service.id());
+        for (Member.State state : Member.State.values()) {
+            meters.gauge("instances", "Instances, by state", tags.and("state", state.label()), () -> {
+                long now = rings.clock().millis();
+                return (double) service.members().all().stream()
+                        .filter(member -> member.state(now) == state)
+                        .count();
+            });
+        }
+        meters.gauge("in.flight", "Requests and streams that are open", tags, service::inFlight);
+        meters.gauge("fingerprint", "Equal on gateways that have the same ring", tags, () ->
+                (double) Fingerprint.of(service.members()).value());
+        meters.counter("rebuilds", "Rings that were built", tags, service::rebuilds);
+        meters.counter("lists.refused", "Registry answers that were too large to place", tags, service::refusedLists);
+        meters.counter("registry.errors", "Reads of the registry that failed", tags, service::registryErrors);
+        // A registry that has never answered must still grow old, or no alert could fire for it.
+        long since = rings.clock().millis();
+        meters.age("age", "Time since the ring was built", tags, () -> age(service.builtAt(), since));
+        meters.age("registry.age", "Time since the registry answered", tags, () -> age(service.lastAnswer(), since));
+    }
+
+    private long age(long time, long ifNever) {
+        return Math.max(0, rings.clock().millis() - (time == 0 ? ifNever : time));
+    }
+
+    /** Prometheus keeps the label {@code instance} for the scraped gateway. */
+    private static void instance(Meters meters, Service service, Member member) {
+        meters.gauge(
+                "instance.in.flight",
+                "Requests and streams that are open to one instance",
+                Tags.of("service", service.id(), "instance.id", member.id()),
+                member::inFlight);
+    }
+}

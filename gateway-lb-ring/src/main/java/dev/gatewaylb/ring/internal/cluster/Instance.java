@@ -1,0 +1,16 @@
+package dev.gatewaylb.ring.internal.cluster;
+
+/** One entry of a registry's list. */
+public interface Instance {
+
+    /** The name that places the instance on the ring, and that pins refer to. */
+    String id();
+
+    /** Its {@code host:port}. */
+    String address();
+
+    /** Finite and above 0. */
+    double weight();
+
+    boolean draining();
+}

@@ -1,0 +1,167 @@
+package dev.gatewaylb.ring.internal.cluster;
+
+import java.time.Duration;
+import java.util.Locale;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/** An instance with its state on this gateway, which outlives ring rebuilds and route refreshes. */
+public final class Member {
+
+    /** What operators see. Where several apply, the first one here. */
+    public enum State {
+        EJECTED,
+        LINGERING,
+        UNHEALTHY,
+        DRAINING,
+        TRIAL,
+        WARMING,
+        ACTIVE;
+
+        public String label() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** Above 0, which would mean absent: a service whose instances all just joined must serve. */
+    private static final double COLDEST = 0.001;
+
+    private static final long LISTED = Long.MAX_VALUE;
+
+    final Health health = new Health();
+    final AtomicInteger inFlight = new AtomicInteger();
+    final LongAdder answers = new LongAdder();
+
+    private final @Nullable Decision[] decisions = new Decision[Reason.values().length];
+    private volatile Instance instance;
+    private volatile long joinedAt;
+    private volatile long warmAt;
+    private volatile long lingersUntil = LISTED;
+    private volatile boolean drained;
+
+    /** The active health check's; null without one. */
+    private volatile @Nullable Boolean passes;
+
+    private volatile long lastCookie;
+
+    Member(Instance instance) {
+        this.instance = instance;
+    }
+
+    public String id() {
+        return instance.id();
+    }
+
+    public Instance instance() {
+        return instance;
+    }
+
+    public int inFlight() {
+        return inFlight.get();
+    }
+
+    /** How many requests it has answered. */
+    public long answers() {
+        return answers.sum();
+    }
+
+    /** When a session that is pinned here by a cookie was last seen, in epoch milliseconds; 0 if never. */
+    public long lastCookie() {
+        return lastCookie;
+    }
+
+    /** Whether an operator drained it, as opposed to its metadata. */
+    public boolean drained() {
+        return drained;
+    }
+
+    public State state(long now) {
+        if (health.ejected(now)) {
+            return State.EJECTED;
+        } else if (!listed()) {
+            return State.LINGERING;
+        } else if (unhealthy()) {
+            return State.UNHEALTHY;
+        } else if (draining()) {
+            return State.DRAINING;
+        } else if (health.onTrial(now)) {
+            return State.TRIAL;
+        }
+        return now < warmAt ? State.WARMING : State.ACTIVE;
+    }
+
+    /** The part of its weight that it bears now, up to 1. */
+    public double warmth(long now) {
+        long end = warmAt;
+        return now >= end ? 1 : Math.max(COLDEST, (double) (now - joinedAt) / (double) (end - joinedAt));
+    }
+
+    boolean draining() {
+        return drained || instance.draining();
+    }
+
+    boolean down(long now) {
+        return health.ejected(now) || unhealthy();
+    }
+
+    boolean unhealthy() {
+        return Boolean.FALSE.equals(passes) && listed();
+    }
+
+    boolean listed() {
+        return lingersUntil == LISTED;
+    }
+
+    boolean gone(long now) {
+        return now >= lingersUntil;
+    }
+
+    Decision because(Reason reason) {
+        // Racing threads make equal immutable values.
+        Decision decision = decisions[reason.index()];
+        if (decision == null) {
+            decision = new Decision(this, reason);
+            decisions[reason.index()] = decision;
+        }
+        return decision;
+    }
+
+    /** Returns whether its address changed. */
+    boolean update(Instance latest) {
+        boolean moved = !latest.address().equals(instance.address());
+        if (moved) {
+            health.reset();
+        }
+        instance = latest;
+        return moved;
+    }
+
+    void join(long now, Duration warmUp) {
+        joinedAt = now;
+        warmAt = warmUp.isZero() ? 0 : now + warmUp.toMillis();
+        lingersUntil = LISTED;
+    }
+
+    void lingerUntil(long time) {
+        lingersUntil = time;
+    }
+
+    void setDrained(boolean drained) {
+        this.drained = drained;
+    }
+
+    boolean hasVerdict() {
+        return passes != null;
+    }
+
+    void setVerdict(@Nullable Boolean passes) {
+        this.passes = passes;
+    }
+
+    void sawCookie(long now) {
+        if (lastCookie != now) {
+            lastCookie = now;
+        }
+    }
+}

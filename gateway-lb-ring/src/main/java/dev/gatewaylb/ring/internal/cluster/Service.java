@@ -1,0 +1,306 @@
+package dev.gatewaylb.ring.internal.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.placement.Placement;
+import dev.gatewaylb.ring.pin.Pin;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One service's members. Updates are serialized and publish an immutable {@link Members}; requests read that and never
+ * take this object's lock.
+ */
+public final class Service {
+
+    private final String id;
+    private final InstantSource clock;
+    private final Runnable onChange;
+    private final ChangeLog log;
+    private final Departures departures = new Departures();
+    private final Traffic traffic;
+    private final CompletableFuture<Void> known = new CompletableFuture<>();
+    private final AtomicLong rebuilds = new AtomicLong();
+    private final AtomicLong refusedLists = new AtomicLong();
+    private final AtomicLong registryErrors = new AtomicLong();
+
+    private volatile ServiceSettings settings;
+    private volatile Members members;
+    private volatile long lastAnswer;
+    private volatile long builtAt;
+    private volatile long warmAt;
+    private volatile boolean checksHealth;
+    private volatile @Nullable Long emptySince;
+    private volatile Function<String, CompletableFuture<Void>> catchUp = id -> CompletableFuture.completedFuture(null);
+    private ServiceSettings placedWith;
+    private @Nullable Map<String, Double> refused;
+    private boolean started;
+
+    Service(String id, ServiceSettings settings, InstantSource clock, Runnable onChange) {
+        this.id = id;
+        this.settings = settings;
+        this.placedWith = settings;
+        this.clock = clock;
+        this.onChange = onChange;
+        this.log = new ChangeLog(id);
+        this.members = new Members(settings.place(Map.of(), null), Map.of(), Map.of());
+        this.traffic = new Traffic(this, log);
+    }
+
+    public String id() {
+        return id;
+    }
+
+    public ServiceSettings settings() {
+        return settings;
+    }
+
+    public Members members() {
+        return members;
+    }
+
+    /** Completes when the registry has first answered or failed. */
+    public CompletableFuture<Void> known() {
+        return known;
+    }
+
+    /** When the registry last answered, in epoch milliseconds; 0 if never. */
+    public long lastAnswer() {
+        return lastAnswer;
+    }
+
+    /** When the ring was built, in epoch milliseconds; 0 if never. */
+    public long builtAt() {
+        return builtAt;
+    }
+
+    public long rebuilds() {
+        return rebuilds.get();
+    }
+
+    /** How many lists were too large to place. */
+    public long refusedLists() {
+        return refusedLists.get();
+    }
+
+    public long registryErrors() {
+        return registryErrors.get();
+    }
+
+    public int inFlight() {
+        return traffic.inFlight();
+    }
+
+    /** Whether the registry says "no instances" and is not believed yet. */
+    public boolean doubtsEmpty() {
+        return emptySince != null;
+    }
+
+    /** Takes the registry's answer. It may build a ring: keep it off event loops. */
+    public void update(Collection<? extends Instance> instances) {
+        boolean changed;
+        synchronized (this) {
+            long now = clock.millis();
+            changed = believes(instances, now) && apply(distinct(instances), now);
+            lastAnswer = now;
+        }
+        if (changed) {
+            onChange.run();
+        }
+    }
+
+    /** A failure is not an empty service: the ring stays. */
+    public void registryFailed() {
+        registryErrors.incrementAndGet();
+        emptySince = null;
+    }
+
+    /** Lets the requests go that wait for the first list. */
+    public void markKnown() {
+        known.complete(null);
+    }
+
+    /** Sets how to look for an instance that a pin names and this gateway lacks. The future must be bounded. */
+    public void onUnknownInstance(Function<String, CompletableFuture<Void>> catchUp) {
+        this.catchUp = catchUp;
+    }
+
+    /** An operator's drain, which lasts as long as the member. */
+    public void drain(Member member, boolean drained) {
+        member.setDrained(drained);
+        log.state(member, clock.millis());
+    }
+
+    /** Says that the application checks health, and so leaves out the members that it has no verdict on. */
+    public void expectHealthChecks() {
+        checksHealth = true;
+    }
+
+    /** Whether the suppliers would leave the member out merely because they have not checked it. */
+    boolean unchecked(Member member) {
+        return checksHealth && !member.hasVerdict();
+    }
+
+    /** The verdict of the application's active health check; null for none. */
+    public void healthChecked(Member member, @Nullable Boolean healthy) {
+        member.setVerdict(healthy);
+        log.state(member, clock.millis());
+    }
+
+    private boolean believes(Collection<? extends Instance> instances, long now) {
+        if (instances.isEmpty() && !members.listed().isEmpty()) {
+            Long since = emptySince;
+            long first = since == null ? now : since;
+            if (now - first < settings.emptyGrace().toMillis()) {
+                emptySince = first;
+                return false;
+            }
+        }
+        emptySince = null;
+        return true;
+    }
+
+    /** Of two entries with one identity, every gateway must keep the same one, whatever its list's order. */
+    private static Map<String, Instance> distinct(Collection<? extends Instance> instances) {
+        Comparator<Instance> preferred = Comparator.comparing(Instance::draining)
+                .thenComparing(Instance::address)
+                .thenComparingDouble(Instance::weight);
+        Map<String, Instance> byId = new HashMap<>();
+        instances.forEach(each -> byId.merge(each.id(), each, (a, b) -> preferred.compare(a, b) <= 0 ? a : b));
+        return byId;
+    }
+
+    private boolean apply(Map<String, Instance> instances, long now) {
+        Map<String, Double> weights = new HashMap<>();
+        instances.forEach((name, instance) -> weights.put(name, instance.weight()));
+        Members before = members;
+        ServiceSettings current = settings;
+        boolean rebuild = !weights.equals(before.weights()) || !current.placesLike(placedWith);
+        if (rebuild) {
+            Placement placement = place(weights, current);
+            if (placement == null) {
+                return false;
+            }
+            swap(placement, weights, instances, now);
+            log.membership(before, members, now);
+        }
+        boolean moved = false;
+        for (Member member : members.listed()) {
+            moved |= member.update(requireNonNull(instances.get(member.id())));
+        }
+        review(now);
+        return rebuild || moved;
+    }
+
+    private @Nullable Placement place(Map<String, Double> weights, ServiceSettings current) {
+        try {
+            Placement placement = current.place(weights, members.placement());
+            placedWith = current;
+            refused = null;
+            return placement;
+        } catch (IllegalArgumentException e) {
+            refusedLists.incrementAndGet();
+            if (!weights.equals(refused)) {
+                log.refused(weights.size(), Printable.of(e.getMessage()));
+            }
+            refused = weights;
+            return null;
+        }
+    }
+
+    private void swap(Placement placement, Map<String, Double> weights, Map<String, Instance> instances, long now) {
+        // What a gateway finds at its own start is warm already.
+        Duration warmUp = started ? settings.warmUp() : Duration.ZERO;
+        started |= !instances.isEmpty();
+        Map<String, Member> byId = new HashMap<>();
+        members.all().forEach(member -> byId.put(member.id(), member));
+        instances.forEach((name, instance) -> {
+            Member member = byId.computeIfAbsent(name, absent -> new Member(instance));
+            if (!members.weights().containsKey(name)) {
+                member.join(now, warmUp);
+                warmAt = Math.max(warmAt, warmUp.isZero() ? 0 : now + warmUp.toMillis());
+            }
+        });
+        List<Member> leaving = members.listed().stream()
+                .filter(member -> !instances.containsKey(member.id()))
+                .toList();
+        // The ring lets go of a member before its pins do, so no request is sent to one that counts as gone.
+        members = new Members(placement, weights, byId);
+        long end = now + settings.linger().toMillis();
+        for (Member member : leaving) {
+            departures.left(member.id(), end);
+            member.lingerUntil(settings.linger().isZero() ? Long.MIN_VALUE : end);
+        }
+        builtAt = now;
+        rebuilds.incrementAndGet();
+    }
+
+    /** Notices what time alone has changed. */
+    void maintain() {
+        boolean changed;
+        synchronized (this) {
+            changed = review(clock.millis());
+            departures.prune(lastAnswer);
+        }
+        if (changed) {
+            onChange.run();
+        }
+    }
+
+    private boolean review(long now) {
+        Members current = members;
+        boolean anyGone = false;
+        for (Member member : current.all()) {
+            if (member.gone(now)) {
+                log.forget(member);
+                anyGone = true;
+            } else {
+                log.state(member, now);
+            }
+        }
+        if (anyGone) {
+            Map<String, Member> staying = new HashMap<>();
+            current.all().stream()
+                    .filter(member -> !member.gone(now))
+                    .forEach(member -> staying.put(member.id(), member));
+            members = new Members(current.placement(), new HashMap<>(current.weights()), staying);
+        }
+        return anyGone;
+    }
+
+    /** A changed placement takes effect with the registry's next answer. */
+    void configure(ServiceSettings settings) {
+        this.settings = settings;
+    }
+
+    /** Whether a pin from another gateway may name an instance that the registry has yet to tell this one of. */
+    boolean lags(Pin pin, long now) {
+        return members.find(pin.instance(), now) == null && departures.mayBeNew(pin, lastAnswer);
+    }
+
+    CompletableFuture<Void> catchUp(String instance) {
+        return catchUp.apply(instance);
+    }
+
+    boolean warming(long now) {
+        return now < warmAt;
+    }
+
+    Traffic traffic() {
+        return traffic;
+    }
+
+    public long now() {
+        return clock.millis();
+    }
+}

@@ -1,0 +1,109 @@
+package dev.gatewaylb.ring.internal.discovery;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.cluster.Service;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.client.discovery.event.HeartbeatEvent;
+import org.springframework.cloud.client.discovery.event.ParentHeartbeatEvent;
+import org.springframework.cloud.context.scope.refresh.RefreshScopeRefreshedEvent;
+import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
+import org.springframework.context.ApplicationEvent;
+import org.springframework.context.ApplicationListener;
+import reactor.core.Disposable;
+import reactor.core.publisher.Mono;
+
+/** Watches every service that a route names, and gives the balancer its regular upkeep. */
+public final class Discovery implements ApplicationListener<ApplicationEvent>, AutoCloseable {
+
+    private static final Log LOG = LogFactory.getLog(Discovery.class);
+    private static final int TICKS_PER_SECOND = 10;
+
+    private final Rings rings;
+    private final LoadBalancerClientFactory clients;
+    private final DiscoveryThreads threads = DiscoveryThreads.create();
+    private final Map<Service, ServiceWatch> watches = new ConcurrentHashMap<>();
+    private @Nullable Disposable ticker;
+    private boolean closed;
+    private long ticks;
+
+    public Discovery(Rings rings, LoadBalancerClientFactory clients) {
+        this.rings = rings;
+        this.clients = clients;
+    }
+
+    /** Starts and stops watches to match the installed routes. */
+    public synchronized void follow() {
+        if (closed) {
+            return;
+        }
+        Set<Service> services = new HashSet<>(rings.services().values());
+        for (Service service : List.copyOf(watches.keySet())) {
+            if (!services.contains(service)) {
+                requireNonNull(watches.remove(service)).stop();
+            }
+        }
+        for (Service service : services) {
+            if (!watches.containsKey(service)) {
+                ServiceWatch watch = new ServiceWatch(service, threads);
+                watches.put(service, watch);
+                watch.start(clients);
+            }
+        }
+        if (ticker == null && !services.isEmpty()) {
+            long period = 1000 / TICKS_PER_SECOND;
+            // With a fixed delay, a long rebuild is not followed by a burst of ticks.
+            ticker = Mono.delay(Duration.ofMillis(period), threads.updater())
+                    .doOnNext(zero -> tick())
+                    .repeat()
+                    .subscribe();
+        }
+    }
+
+    /** Null if no route names the service any more. */
+    public @Nullable ServiceWatch watch(Service service) {
+        return watches.get(service);
+    }
+
+    private void tick() {
+        try {
+            watches.values().forEach(ServiceWatch::tick);
+            rings.renewStreams();
+            if (++ticks % TICKS_PER_SECOND == 0) {
+                rings.maintain();
+            }
+        } catch (RuntimeException e) {
+            LOG.error("The upkeep of the rings failed, and goes on at the next tick", e);
+        }
+    }
+
+    /** Not {@code EnvironmentChangeEvent}, which comes before the simple discovery client has its new list. */
+    @Override
+    public void onApplicationEvent(ApplicationEvent event) {
+        if (event instanceof HeartbeatEvent
+                || event instanceof ParentHeartbeatEvent
+                || event instanceof RefreshScopeRefreshedEvent) {
+            watches.values().forEach(ServiceWatch::refresh);
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        if (ticker != null) {
+            ticker.dispose();
+        }
+        watches.values().forEach(ServiceWatch::stop);
+        watches.clear();
+        threads.dispose();
+    }
+}

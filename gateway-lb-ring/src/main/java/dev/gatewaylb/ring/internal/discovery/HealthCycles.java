@@ -1,0 +1,116 @@
+package dev.gatewaylb.ring.internal.discovery;
+
+import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Service;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.cloud.client.loadbalancer.LoadBalancerProperties;
+
+/**
+ * Reads the verdicts of Spring's health-check supplier. In each cycle it emits a list that grows as instances answer,
+ * so an instance is unhealthy only once a whole cycle has passed without it.
+ */
+final class HealthCycles {
+
+    private final Service service;
+    private final boolean growing;
+
+    /** A refetch restarts the cycle under way. One that lasted less than this was cut short, and the next adds to it. */
+    private final long shortestMillis;
+
+    private final CompletableFuture<Void> allPassed = new CompletableFuture<>();
+    private volatile Set<String> healthy = Set.of();
+    private volatile @Nullable List<ServiceInstance> whole;
+    private Set<String> thisCycle = new HashSet<>();
+    private Set<String> lastCycle = Set.of();
+    private Set<String> checked = Set.of();
+    private Map<String, Long> missingSince = Map.of();
+    private long cycleBegan;
+
+    HealthCycles(Service service, LoadBalancerProperties.HealthCheck settings) {
+        this.service = service;
+        service.expectHealthChecks();
+        this.growing = settings.isUpdateResultsList();
+        Duration refetch =
+                settings.getRefetchInstances() ? settings.getRefetchInstancesInterval() : settings.getInterval();
+        this.shortestMillis =
+                Math.min(refetch.toMillis(), settings.getInterval().toMillis()) / 2;
+    }
+
+    synchronized void accept(List<ServiceInstance> alive) {
+        if (alive.isEmpty()) {
+            // Spring says the same of a failing registry, and where no instance is healthy the last ones serve anyway.
+            thisCycle.addAll(lastCycle);
+            whole = null;
+            return;
+        }
+        Set<String> ids = alive.stream().map(RegisteredInstance::identity).collect(Collectors.toSet());
+        if (!growing) {
+            thisCycle.clear();
+        } else if (alive.size() == 1 && service.now() - cycleBegan >= shortestMillis) {
+            cycleBegan = service.now();
+            lastCycle = thisCycle;
+            thisCycle = new HashSet<>();
+        }
+        thisCycle.addAll(ids);
+        Set<String> union = new HashSet<>(lastCycle);
+        union.addAll(thisCycle);
+        healthy = union;
+        whole = ids.equals(union) ? alive : null;
+        tellMembers();
+    }
+
+    /** One that has never passed may not have been checked yet. It gets no new sessions, but serves its pins. */
+    private void tellMembers() {
+        Set<String> seen = new HashSet<>();
+        Map<String, Long> missing = new HashMap<>();
+        List<Member> listed = service.members().listed();
+        for (Member member : listed) {
+            if (healthy.contains(member.id()) || checked.contains(member.id())) {
+                seen.add(member.id());
+                service.healthChecked(member, verdict(member, missing));
+            }
+        }
+        checked = seen;
+        missingSince = missing;
+        if (!growing || seen.size() == listed.size()) {
+            allPassed.complete(null);
+        }
+    }
+
+    /** An instance is also absent if it was not checked: the client hides it, or has seen it leave before the ring has. */
+    private @Nullable Boolean verdict(Member member, Map<String, Long> missing) {
+        if (healthy.contains(member.id())) {
+            return true;
+        }
+        long since = missingSince.getOrDefault(member.id(), service.now());
+        missing.put(member.id(), since);
+        boolean hidden = RegistryStatus.of(RegisteredInstance.sourceOf(member)) == RegistryStatus.OUT_OF_SERVICE;
+        boolean mayLinger = !service.settings().linger().isZero() && service.lastAnswer() <= since;
+        return (hidden || mayLinger) ? null : false;
+    }
+
+    /** The instances that passed this cycle or the last; empty before any has. */
+    Set<String> healthy() {
+        return healthy;
+    }
+
+    /** The supplier's latest list, if it has every healthy instance. */
+    @Nullable
+    List<ServiceInstance> whole() {
+        return whole;
+    }
+
+    /** Completes once no first verdict is outstanding, which is never if an instance is sick from the start. */
+    CompletableFuture<Void> firstVerdicts() {
+        return allPassed.copy();
+    }
+}

@@ -1,0 +1,103 @@
+package dev.gatewaylb.ring.internal.route;
+
+import dev.gatewaylb.ring.internal.Printable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Alternatives in order, each of one or more sources. The first whose sources all have a value is the key. */
+public record KeyExpression(List<List<KeySource>> alternatives) {
+
+    static final KeyExpression NONE = new KeyExpression(List.of());
+
+    private static final int MOST_SOURCES = 32;
+
+    static KeyExpression parse(Setting value) {
+        List<List<KeySource>> alternatives = new ArrayList<>();
+        int count = 0;
+        for (String alternative : value.text().split(",", -1)) {
+            if (alternative.isBlank()) {
+                continue;
+            }
+            List<KeySource> sources = new ArrayList<>();
+            for (String part : alternative.split("\\+", -1)) {
+                KeySource source = KeySource.parse(part);
+                if (source == null) {
+                    throw value.wrong(
+                            "made of " + KeySource.FORMS + "; '" + Printable.of(part.strip()) + "' is none of them");
+                }
+                if (++count > MOST_SOURCES) {
+                    throw value.wrong("at most " + MOST_SOURCES + " sources");
+                }
+                sources.add(source);
+            }
+            alternatives.add(List.copyOf(sources));
+        }
+        return new KeyExpression(List.copyOf(alternatives));
+    }
+
+    public List<KeySource> sources() {
+        return alternatives.stream().flatMap(List::stream).toList();
+    }
+
+    KeyExpression map(UnaryOperator<KeySource> change) {
+        return new KeyExpression(alternatives.stream()
+                .map(sources -> sources.stream().map(change).toList())
+                .toList());
+    }
+
+    /** For an expression with no source that {@link KeySource#waits()}. */
+    @Nullable
+    String read(RequestView request, boolean nginx) {
+        for (List<KeySource> sources : alternatives) {
+            String key = sources.size() == 1
+                    ? sources.get(0).read(request)
+                    : join(
+                            sources,
+                            sources.stream()
+                                    .map(source -> source.read(request))
+                                    .filter(Objects::nonNull)
+                                    .toList(),
+                            nginx);
+            if (key != null) {
+                return key;
+            }
+        }
+        return null;
+    }
+
+    Mono<String> resolve(RequestView request, boolean nginx) {
+        Mono<String> key = Mono.empty();
+        for (List<KeySource> sources : alternatives) {
+            key = key.switchIfEmpty(Flux.fromIterable(sources)
+                    .concatMap(source -> source.resolve(request))
+                    .collectList()
+                    .flatMap(values -> Mono.justOrEmpty(join(sources, values, nginx))));
+        }
+        return key;
+    }
+
+    /** Part of key placement, and so a stored format. nginx joins its variables with nothing between them. */
+    private static @Nullable String join(List<KeySource> sources, List<String> values, boolean nginx) {
+        if (values.size() < sources.size()) {
+            return null;
+        }
+        return nginx || values.size() == 1
+                ? String.join("", values)
+                : values.stream()
+                        .map(value -> value.replace("\\", "\\\\").replace("+", "\\+"))
+                        .collect(Collectors.joining("+"));
+    }
+
+    @Override
+    public String toString() {
+        return alternatives.stream()
+                .map(sources -> sources.stream().map(KeySource::toString).collect(Collectors.joining("+")))
+                .collect(Collectors.joining(","));
+    }
+}

@@ -1,0 +1,34 @@
+package dev.gatewaylb.ring.internal.route;
+
+import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * The checked {@code gateway.ring} properties.
+ *
+ * @param clients by service id, the arguments of {@code Ring} for the application's own calls to that service
+ */
+public record RingSettings(
+        boolean enabled,
+        int shards,
+        RingArguments defaults,
+        CookieSettings cookie,
+        ServiceSettings everyService,
+        Map<String, ServiceSettings> services,
+        Map<String, Map<String, String>> clients) {
+
+    public ServiceSettings service(String id) {
+        return namesOf(id).stream()
+                .filter(services::containsKey)
+                .findFirst()
+                .map(services::get)
+                .orElse(everyService);
+    }
+
+    /** A service's id matches in any case, as a host name does. An environment variable also drops its hyphens. */
+    static List<String> namesOf(String id) {
+        return List.of(id.toLowerCase(Locale.ROOT), Setting.loose(id));
+    }
+}

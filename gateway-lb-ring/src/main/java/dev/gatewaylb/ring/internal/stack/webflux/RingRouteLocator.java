@@ -1,0 +1,221 @@
+package dev.gatewaylb.ring.internal.stack.webflux;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gatewaylb.ring.internal.cluster.RouteSpec;
+import dev.gatewaylb.ring.internal.route.BoundRoute;
+import dev.gatewaylb.ring.internal.route.KeySource;
+import dev.gatewaylb.ring.internal.route.RouteConflicts;
+import dev.gatewaylb.ring.internal.route.RouteErrors;
+import dev.gatewaylb.ring.internal.route.RoutePlan;
+import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.cloud.gateway.config.GatewayProperties;
+import org.springframework.cloud.gateway.discovery.DiscoveryLocatorProperties;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.route.Route;
+import org.springframework.cloud.gateway.route.RouteLocator;
+import org.springframework.core.Ordered;
+import reactor.core.publisher.Flux;
+
+/**
+ * Checks and installs the {@code Ring} of each route that the gateway loads. It sits just below the gateway's route
+ * cache, so an error here stops start-up, and at a refresh keeps the old routes. Other routes pass untouched.
+ */
+public final class RingRouteLocator implements RouteLocator {
+
+    private static final Log LOG = LogFactory.getLog(RingRouteLocator.class);
+
+    private record Planned(Route route, RoutePlan plan, GatewayFilter declared) {}
+
+    private final RouteLocator routes;
+    private final RouteTable table;
+    private final GatewayProperties gateway;
+    private final KeyBeans beans;
+    private final ConnectProbe probe;
+    private final ObjectProvider<DiscoveryLocatorProperties> locator;
+    private List<Planned> installed = List.of();
+    private List<Route> served = List.of();
+
+    public RingRouteLocator(RouteLocator routes, RouteTable table, GatewayProperties gateway, BeanFactory beans) {
+        this.routes = routes;
+        this.table = table;
+        this.gateway = gateway;
+        this.beans = new KeyBeans(beans);
+        this.probe = new ConnectProbe(beans);
+        this.locator = beans.getBeanProvider(DiscoveryLocatorProperties.class);
+    }
+
+    @Override
+    public Flux<Route> getRoutes() {
+        return routes.getRoutes().collectList().flatMapIterable(loaded -> install(loaded, route -> true));
+    }
+
+    @Override
+    public Flux<Route> getRoutesByMetadata(Map<String, Object> metadata) {
+        return routes.getRoutesByMetadata(metadata)
+                .collectList()
+                .flatMapIterable(loaded ->
+                        installScope(loaded, route -> RouteLocator.matchMetadata(route.getMetadata(), metadata)));
+    }
+
+    /** The gateway takes an error in a scoped refresh for an empty scope, and would drop its routes without a word. */
+    private synchronized List<Route> installScope(List<Route> loaded, Predicate<Route> scope) {
+        try {
+            return install(loaded, scope);
+        } catch (IllegalArgumentException e) {
+            LOG.error(e.getMessage() + ". The old routes stay.");
+            return served.stream().filter(scope).toList();
+        }
+    }
+
+    private synchronized List<Route> install(List<Route> loaded, Predicate<Route> replaced) {
+        Set<String> ids = loaded.stream().map(Route::getId).collect(Collectors.toSet());
+        Map<String, Planned> next = new LinkedHashMap<>();
+        Map<String, String> earlierNames = new HashMap<>();
+        for (Planned old : installed) {
+            RouteSpec spec = old.plan().spec();
+            earlierNames.put(spec.id(), spec.name());
+            if (!ids.contains(spec.id()) && (!replaced.test(old.route()) || awaitsRegistry(spec))) {
+                next.put(spec.name(), old);
+            }
+        }
+        RouteConflicts agreement = new RouteConflicts();
+        next.values().forEach(kept -> agreement.add(kept.plan().spec()));
+        List<Function<Map<String, BoundRoute>, Route>> results = new ArrayList<>();
+        for (Route route : loaded) {
+            try {
+                Planned planned = plan(route, name(route, earlierNames, next.keySet()));
+                if (planned == null) {
+                    results.add(bound -> withoutRing(route));
+                } else {
+                    agreement.add(planned.plan().spec());
+                    String name = planned.plan().spec().name();
+                    next.put(name, planned);
+                    results.add(bound -> withRing(planned, requireNonNull(bound.get(name))));
+                }
+            } catch (IllegalArgumentException e) {
+                if (gateway.isFailOnRouteDefinitionError()) {
+                    throw e;
+                }
+                LOG.warn(e.getMessage() + ". The route is left out.");
+            }
+        }
+        Map<String, BoundRoute> bound = table.install(
+                "gateway", next.values().stream().map(Planned::plan).toList());
+        installed = List.copyOf(next.values());
+        List<Route> fresh = results.stream().map(result -> result.apply(bound)).toList();
+        served = Stream.concat(fresh.stream(), served.stream().filter(replaced.negate()))
+                .toList();
+        return fresh;
+    }
+
+    /** Pins must outlast a registry outage, also where that takes the route away. */
+    private boolean awaitsRegistry(RouteSpec spec) {
+        BoundRoute route = table.routes().get(spec.name());
+        ManagedPinStore pins = route == null ? null : route.route().group().store();
+        return RouteFacts.comesFromRegistry(spec.id(), locator.getIfUnique()) && pins != null && pins.size() > 0;
+    }
+
+    /** The gateway allows two routes one id. The second is numbered, so that each has its own settings and counts. */
+    private static String name(Route route, Map<String, String> earlierNames, Set<String> taken) {
+        String name = route.getId();
+        if (RouteFacts.hasMadeUpId(route)) {
+            String earlier = earlierNames.get(name);
+            String derived = RouteFacts.nameFromPredicates(route);
+            name = earlier != null && earlier.startsWith(derived) ? earlier : derived;
+        }
+        String free = name;
+        for (int n = 2; taken.contains(free); n++) {
+            free = name + '-' + n;
+        }
+        return free;
+    }
+
+    /** Null for a route that is not to use the ring. */
+    private @Nullable Planned plan(Route route, String name) {
+        List<GatewayFilter> rings = route.getFilters().stream()
+                .filter(filter -> DeclaredRing.in(filter) != null)
+                .sorted(Comparator.comparingLong(filter -> requireNonNull(DeclaredRing.in(filter)).number))
+                .toList();
+        if (rings.isEmpty() || !table.settings().enabled()) {
+            return null;
+        }
+        GatewayFilter last = rings.get(rings.size() - 1);
+        DeclaredRing ring = requireNonNull(DeclaredRing.in(last));
+        long defaults = ring.inJava
+                ? 0
+                : gateway.getDefaultFilters().stream()
+                        .filter(filter -> "Ring".equals(filter.getName()))
+                        .count();
+        if (defaults > 1 || rings.size() > defaults + 1) {
+            throw RouteErrors.givenTwice(name);
+        }
+        String service = RouteFacts.service(route);
+        if (service == null && rings.size() == defaults) {
+            // A default is for the routes that it can apply to.
+            return null;
+        } else if (service == null) {
+            throw RouteErrors.noService(name, route.getUri(), "");
+        }
+        return new Planned(
+                route, table.plan(route.getId(), name, service, ring.arguments, source -> check(route, source)), last);
+    }
+
+    private KeySource check(Route route, KeySource source) {
+        if (source.kind() == KeySource.Kind.BEAN) {
+            beans.check(source.name());
+        }
+        return source.kind() == KeySource.Kind.PATH && !source.name().isEmpty()
+                ? new KeySource(source.kind(), RouteFacts.pathVariable(route, source.name()))
+                : source;
+    }
+
+    private Route withRing(Planned planned, BoundRoute bound) {
+        RingFilters ring = new RingFilters(bound, planned.route(), beans, probe);
+        List<GatewayFilter> filters = new ArrayList<>(List.of(ring.outermost()));
+        for (GatewayFilter filter : planned.route().getFilters()) {
+            if (filter.equals(planned.declared())) {
+                filters.add(ring.keyReader(filter instanceof Ordered ordered ? ordered.getOrder() : 0));
+            } else if (DeclaredRing.in(filter) == null) {
+                filters.add(filter);
+            }
+        }
+        filters.add(ring.failover());
+        return copy(planned.route(), filters);
+    }
+
+    private static Route withoutRing(Route route) {
+        List<GatewayFilter> others = route.getFilters().stream()
+                .filter(filter -> DeclaredRing.in(filter) == null)
+                .toList();
+        return others.size() == route.getFilters().size() ? route : copy(route, others);
+    }
+
+    private static Route copy(Route route, List<GatewayFilter> filters) {
+        return Route.async()
+                .id(route.getId())
+                .uri(route.getUri())
+                .order(route.getOrder())
+                .metadata(route.getMetadata())
+                .asyncPredicate(route.getPredicate())
+                .filters(filters)
+                .build();
+    }
+}

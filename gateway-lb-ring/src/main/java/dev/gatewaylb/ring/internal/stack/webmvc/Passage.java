@@ -1,0 +1,150 @@
+package dev.gatewaylb.ring.internal.stack.webmvc;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gatewaylb.ring.internal.route.BoundRoute;
+import dev.gatewaylb.ring.internal.route.Call;
+import dev.gatewaylb.ring.internal.route.RequestRejectedException;
+import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.server.mvc.handler.GatewayServerResponse;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.context.request.RequestAttributes;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
+import org.springframework.web.servlet.function.HandlerFunction;
+import org.springframework.web.servlet.function.ServerRequest;
+import org.springframework.web.servlet.function.ServerResponse;
+
+/**
+ * One request, seen from outside all of its route's filters: it holds the call across retries, and sees the final
+ * response and the true end. A {@code CircuitBreaker} runs the inner filters on another thread, which may outlive it.
+ */
+final class Passage {
+
+    private static final String ATTRIBUTE = Passage.class.getName();
+    private static final AtomicLong COUNT = new AtomicLong();
+    private static final int DEEPEST_CAUSE = 8;
+
+    private final RouteTable table;
+    private final Map<String, ServletKeyResolver> resolvers;
+    private volatile @Nullable Call call;
+    private volatile boolean ended;
+
+    Passage(RouteTable table, Map<String, ServletKeyResolver> resolvers) {
+        this.table = table;
+        this.resolvers = resolvers;
+    }
+
+    static Passage of(ServerRequest request) {
+        if (request.servletRequest().getAttribute(ATTRIBUTE) instanceof Passage passage) {
+            return passage;
+        }
+        throw RingHandler.notInstalled();
+    }
+
+    /** Null until the key is read, and if the request is not to use the ring. */
+    @Nullable
+    Call call() {
+        return call;
+    }
+
+    boolean ended() {
+        return ended;
+    }
+
+    ServerResponse watch(ServerRequest request, HandlerFunction<ServerResponse> route) throws Exception {
+        ServletRequestAttributes dispatch = (ServletRequestAttributes) RequestContextHolder.currentRequestAttributes();
+        request.servletRequest().setAttribute(ATTRIBUTE, this);
+        // It runs once the body has been written or has failed, which is after every filter of the route.
+        dispatch.registerDestructionCallback(
+                ATTRIBUTE + COUNT.incrementAndGet(), this::end, RequestAttributes.SCOPE_REQUEST);
+        ServerResponse response;
+        try {
+            response = route.handle(request);
+        } catch (Exception e) {
+            // The load-balancer filter, Retry and CircuitBreaker each wrap what they catch.
+            Throwable cause = e;
+            for (int depth = 0; cause != null && depth < DEEPEST_CAUSE; depth++) {
+                if (cause instanceof RequestRejectedException refusal) {
+                    return render(refusal);
+                }
+                cause = cause.getCause();
+            }
+            throw e;
+        }
+        Call begun = call;
+        if (begun != null) {
+            beforeCommit(begun, response, requireNonNull(dispatch.getResponse()));
+        }
+        return response;
+    }
+
+    /** Reads the key, unless that has been done, and goes on. A route that is not installed is plain round robin. */
+    ServerResponse begin(String name, ServerRequest request, HandlerFunction<ServerResponse> next) throws Exception {
+        BoundRoute route = call == null ? table.routes().get(name) : null;
+        if (route != null) {
+            // Waiting here keeps the application's resolver on this thread.
+            route.route().group().service().known().join();
+            try {
+                call = route.begin(new ServletView(request, resolvers)).block();
+            } catch (RequestRejectedException refusal) {
+                // Not thrown, or a client could open a CircuitBreaker with bad requests.
+                return render(refusal);
+            }
+            if (ended) {
+                end();
+            }
+        }
+        return next.handle(request);
+    }
+
+    private void end() {
+        ended = true;
+        Call begun = call;
+        if (begun != null) {
+            begun.end();
+        }
+    }
+
+    /** Not Boot's error page, which hides the cause and repeats the path, where a key may be. */
+    private static ServerResponse render(RequestRejectedException refusal) {
+        HttpHeaders headers = new HttpHeaders();
+        byte[] body = refusal.render(headers);
+        return GatewayServerResponse.status(refusal.getStatusCode())
+                .headers(target -> copy(headers, target))
+                .build((request, response) -> {
+                    response.getOutputStream().write(body);
+                    return null;
+                });
+    }
+
+    private static void beforeCommit(Call call, ServerResponse response, HttpServletResponse servlet) {
+        int status = response.statusCode().value();
+        if (response instanceof GatewayServerResponse) {
+            call.beforeCommit(status, response.headers()).join();
+            return;
+        }
+        // A response that one of the application's filters made has read-only headers.
+        Set<List<String>> own = new HashSet<>();
+        response.headers().forEach((name, values) -> values.forEach(value -> own.add(List.of(name, value))));
+        HttpHeaders headers = new HttpHeaders();
+        copy(response.headers(), headers);
+        call.beforeCommit(status, headers).join();
+        headers.forEach((name, values) -> values.stream()
+                .filter(value -> !own.contains(List.of(name, value)))
+                .forEach(value -> servlet.addHeader(name, value)));
+    }
+
+    /** Through {@code forEach}, because the bulk methods have another signature in each Spring line. */
+    private static void copy(HttpHeaders from, HttpHeaders to) {
+        from.forEach((name, values) -> values.forEach(value -> to.add(name, value)));
+    }
+}

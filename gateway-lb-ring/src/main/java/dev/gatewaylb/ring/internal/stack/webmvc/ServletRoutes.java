@@ -1,0 +1,163 @@
+package dev.gatewaylb.ring.internal.stack.webmvc;
+
+import dev.gatewaylb.ring.internal.route.KeySource;
+import dev.gatewaylb.ring.internal.route.PathVariables;
+import dev.gatewaylb.ring.internal.route.RouteErrors;
+import dev.gatewaylb.ring.internal.route.RoutePlan;
+import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.cloud.context.scope.refresh.RefreshScopeRefreshedEvent;
+import org.springframework.cloud.gateway.server.mvc.config.GatewayMvcPropertiesBeanDefinitionRegistrar.RouterFunctionHolder;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
+import org.springframework.web.servlet.function.RouterFunction;
+import org.springframework.web.servlet.function.ServerResponse;
+
+/**
+ * Checks and installs the {@code Ring} of each route. An error stops start-up, and at a refresh keeps the old routes.
+ */
+public final class ServletRoutes
+        implements SmartInitializingSingleton, ApplicationListener<RefreshScopeRefreshedEvent> {
+
+    private static final Log LOG = LogFactory.getLog(ServletRoutes.class);
+
+    /** Stands for the routes in the properties. It sorts before every bean, so that their ids are never numbered. */
+    private static final String YAML = "";
+
+    private final RouteTable table;
+    private final ApplicationContext context;
+
+    /** Only names from route definitions get here, and only if a bean has them. */
+    private final Map<String, ServletKeyResolver> resolvers = new ConcurrentHashMap<>();
+
+    private Map<String, List<DeclaredRoute>> byBean = Map.of();
+    private @Nullable RouterFunctionHolder yaml;
+    private boolean started;
+
+    public ServletRoutes(RouteTable table, ApplicationContext context) {
+        this.table = table;
+        this.context = context;
+    }
+
+    /** Returns the routes to serve: these, or after a bad refresh the ones before. */
+    synchronized RouterFunctionHolder takeYaml(RouterFunctionHolder loaded) {
+        try {
+            if (table.settings().enabled()) {
+                YamlRoutes.check(context.getEnvironment());
+            }
+            List<DeclaredRoute> declared = DeclaredRoute.in(loaded.getRouterFunction());
+            take(YAML, declared);
+            yaml = new RouterFunctionHolder(watched(loaded.getRouterFunction()));
+        } catch (IllegalArgumentException e) {
+            if (!started || yaml == null) {
+                throw e;
+            }
+            LOG.error("The routes stay as they were: " + e.getMessage());
+        }
+        return yaml;
+    }
+
+    RouterFunction<?> takeJava(String bean, RouterFunction<?> routes) {
+        // Outside the lock: looking into a bean that stands for the properties' routes makes those.
+        List<DeclaredRoute> declared = DeclaredRoute.in(routes);
+        if (declared.isEmpty()) {
+            return routes;
+        }
+        synchronized (this) {
+            List<DeclaredRoute> own = new ArrayList<>(declared);
+            own.removeAll(byBean.getOrDefault(YAML, List.of()));
+            take(bean, own);
+            return own.isEmpty() ? routes : watched(routes);
+        }
+    }
+
+    private void take(String bean, List<DeclaredRoute> declared) {
+        Map<String, List<DeclaredRoute>> next = new TreeMap<>(byBean);
+        next.put(bean, declared);
+        if (started) {
+            install(next);
+        }
+        byBean = next;
+    }
+
+    @SuppressWarnings("unchecked") // A filter that only passes responses on suits any type of them.
+    private RouterFunction<ServerResponse> watched(RouterFunction<?> routes) {
+        return ((RouterFunction<ServerResponse>) routes)
+                .filter((request, next) -> new Passage(table, resolvers).watch(request, next));
+    }
+
+    /** Not sooner, because installing starts each service's load-balancer context. */
+    @Override
+    public void afterSingletonsInstantiated() {
+        makeRoutes();
+        synchronized (this) {
+            install(byBean);
+            started = true;
+        }
+    }
+
+    @Override
+    public void onApplicationEvent(RefreshScopeRefreshedEvent event) {
+        makeRoutes();
+        synchronized (this) {
+            try {
+                install(byBean);
+            } catch (IllegalArgumentException e) {
+                LOG.error("The routes stay as they were: " + e.getMessage());
+            }
+        }
+    }
+
+    /** Lazy and refreshed beans would otherwise wait for a request. */
+    private void makeRoutes() {
+        context.getBeanProvider(RouterFunction.class).forEach(DeclaredRoute::in);
+    }
+
+    private void install(Map<String, List<DeclaredRoute>> declared) {
+        Map<String, RoutePlan> plans = new LinkedHashMap<>();
+        Map<String, RingHandler> named = new HashMap<>();
+        Map<RingHandler, String> names = new HashMap<>();
+        for (DeclaredRoute route :
+                declared.values().stream().flatMap(List::stream).toList()) {
+            RingHandler handler = route.handler();
+            // Handlers under one id are one route if they agree. Otherwise the second is numbered.
+            String name = names.getOrDefault(handler, route.id());
+            for (int n = 2; !named.computeIfAbsent(name, free -> handler).agreesWith(handler); n++) {
+                name = route.id() + '-' + n;
+            }
+            names.put(handler, name);
+            if (table.settings().enabled()) {
+                RoutePlan plan = table.plan(
+                        route.id(), name, handler.service(), handler.arguments(), source -> check(route, source));
+                plans.putIfAbsent(name, plan);
+            }
+        }
+        table.install("webmvc", new ArrayList<>(plans.values()));
+        names.forEach(RingHandler::installAs);
+    }
+
+    private KeySource check(DeclaredRoute route, KeySource source) {
+        String name = source.name();
+        if (source.kind() == KeySource.Kind.BEAN) {
+            Object bean = context.containsBean(name) ? context.getBean(name) : null;
+            if (!(bean instanceof ServletKeyResolver resolver)) {
+                throw RouteErrors.noResolver(name, bean, ServletKeyResolver.class);
+            }
+            resolvers.put(name, resolver);
+        }
+        return source.kind() == KeySource.Kind.PATH && !name.isEmpty()
+                ? new KeySource(source.kind(), PathVariables.find(name, route.paths()))
+                : source;
+    }
+}

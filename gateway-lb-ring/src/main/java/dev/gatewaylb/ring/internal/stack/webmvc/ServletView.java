@@ -1,0 +1,62 @@
+package dev.gatewaylb.ring.internal.stack.webmvc;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gatewaylb.ring.internal.route.RequestView;
+import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
+import java.net.URI;
+import java.security.Principal;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.server.mvc.common.MvcUtils;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.servlet.function.ServerRequest;
+import reactor.core.publisher.Mono;
+
+/** A servlet request, as it is where {@code Ring} stands among the route's filters. */
+record ServletView(ServerRequest request, Map<String, ServletKeyResolver> resolvers) implements RequestView {
+
+    @Override
+    public String method() {
+        return request.method().name();
+    }
+
+    @Override
+    public HttpHeaders headers() {
+        return request.headers().asHttpHeaders();
+    }
+
+    @Override
+    public URI uri() {
+        return request.uri();
+    }
+
+    /** Filters rewrite only the request that wraps the servlet's. */
+    @Override
+    public String originalPath() {
+        return request.servletRequest().getRequestURI();
+    }
+
+    @Override
+    public @Nullable String pathVariable(String name) {
+        return Objects.toString(MvcUtils.getUriTemplateVariables(request).get(name), null);
+    }
+
+    /** The server has applied forwarding headers to this address, if it is configured to trust them. */
+    @Override
+    public @Nullable String ip() {
+        return request.servletRequest().getRemoteAddr();
+    }
+
+    @Override
+    public Mono<String> principal() {
+        return Mono.defer(() -> Mono.justOrEmpty(request.principal().map(Principal::getName)));
+    }
+
+    @Override
+    public Mono<String> bean(String name) {
+        return Mono.defer(
+                () -> Mono.justOrEmpty(requireNonNull(resolvers.get(name)).resolve(request)));
+    }
+}

@@ -1,0 +1,60 @@
+package dev.gatewaylb.ring.internal.store;
+
+import dev.gatewaylb.ring.pin.Digest;
+import dev.gatewaylb.ring.pin.Pin;
+import dev.gatewaylb.ring.pin.PinStore;
+import java.time.Duration;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A store as its group sees it: with limits to change, figures to read and an end. */
+public interface ManagedPinStore extends PinStore, AutoCloseable {
+
+    /** {@link #cached(Digest)} for a caller that has just read the clock, which costs as much as the lookup. */
+    default @Nullable Pin cached(Digest key, long now) {
+        return cached(key);
+    }
+
+    /** {@link #renew(Digest, Pin)} for a caller that has just read the clock. */
+    default void renew(Digest key, Pin pin, long now) {
+        renew(key, pin);
+    }
+
+    /** Applies new limits to the pins already held and to later ones. */
+    void limit(Duration ttl, long maxPins);
+
+    /** Frees expired pins, so that an idle store shrinks too. Called about once a second, off the request path. */
+    void maintain();
+
+    /** About how many pins this process holds. */
+    long size();
+
+    /** Visits the live pins that this process holds. It takes time in their number: keep it off event loops. */
+    void forEach(Consumer<Pin> visitor);
+
+    /** How many pins were evicted at the ceiling. */
+    long dropped();
+
+    /**
+     * About how many entries the server holds for this group, over all gateways; empty for a local store, and until
+     * first counted. It answers at once with the last count, and asks for a new one if that is some seconds old.
+     */
+    default OptionalLong sharedSize() {
+        return OptionalLong.empty();
+    }
+
+    /** The ceiling of {@link #sharedSize()}; 0 for a local store. */
+    default long sharedLimit() {
+        return 0;
+    }
+
+    /** How many pins this gateway's writes evicted from the server at its ceiling. */
+    default long sharedDropped() {
+        return 0;
+    }
+
+    /** Frees what this process holds. Pins on a server stay. */
+    @Override
+    void close();
+}

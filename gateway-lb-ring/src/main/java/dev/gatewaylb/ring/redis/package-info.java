@@ -1,5 +1,0 @@
-/** Pins and drains that all gateways share, in Redis. The layout is described in docs/redis.md. */
-@NullMarked
-package dev.gatewaylb.ring.redis;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What every HTTP stack shares: the arguments of a route, keys, cookies and the load balancer. */
-@NullMarked
-package dev.gatewaylb.ring.routing;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,142 @@
+package dev.gatewaylb.ring.internal.store.redis;
+
+import static dev.gatewaylb.testing.TestGateway.ring;
+import static dev.gatewaylb.testing.TestGateway.route;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gatewaylb.ring.autoconfigure.RingRedisAutoConfiguration;
+import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.store.SharedPinStores;
+import dev.gatewaylb.testing.Backend;
+import dev.gatewaylb.testing.RedisServer;
+import dev.gatewaylb.testing.TestGateway;
+import java.time.Clock;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.actuate.autoconfigure.data.redis.RedisHealthContributorAutoConfiguration;
+import org.springframework.boot.actuate.autoconfigure.data.redis.RedisReactiveHealthContributorAutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration;
+import org.springframework.boot.test.context.FilteredClassLoader;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.web.context.WebServerInitializedEvent;
+import org.springframework.context.ApplicationListener;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+class RedisConfigurationTest {
+
+    private static final String HEALTH_CHECK = "redisHealthContributor";
+
+    private final ApplicationContextRunner application = new ApplicationContextRunner()
+            .withBean(Rings.class, () -> new Rings(Clock.systemUTC(), 1, () -> null))
+            .withConfiguration(AutoConfigurations.of(
+                    RedisAutoConfiguration.class,
+                    RedisHealthContributorAutoConfiguration.class,
+                    RedisReactiveHealthContributorAutoConfiguration.class,
+                    RingRedisAutoConfiguration.class));
+
+    @Test
+    void redisIsContactedOnlyWhileARouteUsesIt() {
+        String memory = TestGateway.ROUTES + route("cart", ring("sticky: memory"));
+        try (RedisServer redis = RedisServer.start();
+                Backend backend = new Backend("A")) {
+            redis.call("CONFIG", "RESETSTAT");
+            try (TestGateway gateway = TestGateway.of(memory)
+                    .properties(redis.properties())
+                    .properties(Gateways.PATIENT, "gateway.ring.redis.key-prefix=shop:")
+                    .service("cart", backend.instance())
+                    .start()) {
+                assertThat(gateway.backendOf("/cart/", "alice")).isEqualTo("A");
+                assertThat(redis.call("INFO", "stats").get(0)).contains("total_connections_received:1\r");
+
+                gateway.refresh(TestGateway.ROUTES + route("cart", ring("sticky: redis")));
+                Replica.soon().until(gateway.bean(SharedPinStores.class)::available);
+                Replica.soon().untilAsserted(() -> {
+                    assertThat(gateway.backendOf("/cart/", "alice")).isEqualTo("A");
+                    assertThat(redis.call("KEYS", "shop:v1:*:pin:*")).hasSize(1);
+                });
+
+                gateway.refresh(memory);
+                redis.awaitReply("connected_clients:1\r", "INFO", "clients");
+            }
+        }
+    }
+
+    @Test
+    void redisIsConnectedBeforeThePortOpens() {
+        try (RedisServer redis = RedisServer.start()) {
+            AtOpeningOfPort probe = new AtOpeningOfPort();
+            TestGateway.of(TestGateway.ROUTES + route("cart", ring("sticky: '${MODE:Redis}'")))
+                    .properties(redis.properties())
+                    .properties(Gateways.PATIENT)
+                    .bean("probe", AtOpeningOfPort.class, probe)
+                    .start()
+                    .close();
+            assertThat(probe.connected).isTrue();
+        }
+    }
+
+    static final class AtOpeningOfPort implements ApplicationListener<WebServerInitializedEvent> {
+        boolean connected;
+
+        @Override
+        public void onApplicationEvent(WebServerInitializedEvent event) {
+            connected =
+                    event.getApplicationContext().getBean(SharedPinStores.class).available();
+        }
+    }
+
+    @Test
+    void hasTheDocumentedDefaults() {
+        application.run(context -> assertThat(context.getBean(RedisSettings.class))
+                .isEqualTo(new RedisSettings(Duration.ofMillis(250), "ring:", 1_000_000)));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            timeuot=1s      | gateway.ring.redis.timeuot
+            timeout=soon    | gateway.ring.redis.timeout is 'soon', but must be a duration
+            timeout=0       | gateway.ring.redis.timeout is '0', but must be a duration above zero
+            timeout=2       | gateway.ring.redis.timeout is '2', but must be a duration above zero with its unit
+            timeout=1h      | gateway.ring.redis.timeout is '1h', but must be from 1ms to 1m
+            key-prefix={a}: | gateway.ring.redis.key-prefix is '{a}:', but must be
+            key-prefix=     | gateway.ring.redis.key-prefix is '', but must be
+            max-pins=999    | gateway.ring.redis.max-pins is '999', but must be a whole number from 1000
+            """)
+    void aBadPropertyStopsStartUp(String property, String message) {
+        application
+                .withPropertyValues("gateway.ring.redis." + property)
+                .run(context -> assertThat(context).getFailure().hasStackTraceContaining(message));
+    }
+
+    @Test
+    void anApplicationWithoutRedisStartsAndHasNoSharedStores() {
+        application
+                .withClassLoader(new FilteredClassLoader("io.lettuce", "org.springframework.data.redis"))
+                .run(context -> assertThat(context).hasNotFailed().doesNotHaveBean(SharedPinStores.class));
+    }
+
+    @Test
+    void aRedisThatNobodyConfiguredIsNoPartOfHealth() {
+        application.run(context -> assertThat(context).hasNotFailed().doesNotHaveBean(HEALTH_CHECK));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"spring.data.redis.host=127.0.0.1", "management.health.redis.enabled=true"})
+    void aConfiguredRedisKeepsItsHealthCheck(String property) {
+        application
+                .withPropertyValues(property)
+                .run(context -> assertThat(context).hasBean(HEALTH_CHECK));
+    }
+
+    @Test
+    void theApplicationsOwnConnectionFactoryKeepsItsHealthCheck() {
+        application
+                .withBean(
+                        "redisConnectionFactory", LettuceConnectionFactory.class, () -> new LettuceConnectionFactory())
+                .run(context -> assertThat(context).hasBean(HEALTH_CHECK));
+    }
+}

@@ -1,0 +1,105 @@
+package dev.gatewaylb.ring.internal.store.redis;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
+import dev.gatewaylb.ring.internal.store.StoreObserver.Outcome;
+import dev.gatewaylb.ring.pin.Digest;
+import dev.gatewaylb.ring.pin.Pin;
+import io.lettuce.core.resource.ClientResources;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.awaitility.core.ConditionFactory;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+/** One gateway's store, without the gateway. */
+final class Replica implements AutoCloseable {
+
+    static final Duration TTL = Duration.ofMinutes(80);
+    static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    private static final ClientResources RESOURCES = ClientResources.create();
+
+    final RedisPinStores stores;
+    final RedisPinStore store;
+    private final LettuceConnectionFactory factory;
+    private final Map<String, Integer> calls = new ConcurrentHashMap<>();
+
+    Replica(int port, RedisSettings settings, Clock clock) {
+        this(new RedisStandaloneConfiguration("127.0.0.1", port), settings, clock);
+    }
+
+    Replica(RedisStandaloneConfiguration server, RedisSettings settings, Clock clock) {
+        factory = new LettuceConnectionFactory(
+                server,
+                LettuceClientConfiguration.builder().clientResources(RESOURCES).build());
+        factory.afterPropertiesSet();
+        stores = new RedisPinStores(() -> factory, settings, () -> clock, () -> 4);
+        stores.observe((operation, outcome, nanos) -> calls.merge(operation + " " + outcome, 1, Integer::sum));
+        store = (RedisPinStore) stores.open("cart", "users", TTL, 100_000);
+        stores.awaitFirstContact(PATIENCE);
+    }
+
+    static ConditionFactory soon() {
+        return await().atMost(Duration.ofSeconds(20)).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10));
+    }
+
+    /** Does what the balancer does for a request that the ring would send to {@code owner}. */
+    String request(String key, String owner) {
+        Digest digest = Digest.of(key);
+        Pin pin = store.cached(digest);
+        if (pin == null) {
+            var result = store.claim(digest, owner, PATIENCE).join();
+            if (result.written()) {
+                return result.pin().instance();
+            }
+            pin = result.pin();
+        }
+        store.renew(digest, pin);
+        return pin.instance();
+    }
+
+    Optional<String> cached(String key) {
+        return Optional.ofNullable(store.cached(Digest.of(key))).map(Pin::instance);
+    }
+
+    Optional<String> find(String key) {
+        return store.find(Digest.of(key), PATIENCE).join().map(Pin::instance);
+    }
+
+    String move(String key, String from, String to) {
+        return store.move(Digest.of(key), from, to, PATIENCE).join().pin().instance();
+    }
+
+    void put(String key, String instance) {
+        store.put(Digest.of(key), instance, PATIENCE).join();
+    }
+
+    void remove(String key) {
+        store.remove(Digest.of(key), PATIENCE).join();
+    }
+
+    int calls(Operation operation, Outcome outcome) {
+        return calls.getOrDefault(operation + " " + outcome, 0);
+    }
+
+    void awaitDown() {
+        soon().until(() -> !stores.available());
+    }
+
+    /** Waits until Redis has all that this replica owes it. */
+    void awaitSaved() {
+        soon().until(() -> stores.available() && store.backlog().isEmpty());
+    }
+
+    @Override
+    public void close() {
+        stores.close();
+        factory.destroy();
+    }
+}
