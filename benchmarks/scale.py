@@ -50,7 +50,8 @@ async def instances(lab, registry, backends):
 
     async def replace_all(count, backend):
         names = (f"{backend.name}-{count}-{number}" for number in range(count))
-        registry.publish("app", [SimpleNamespace(name=name, port=backend.port, draining=False) for name in names])
+        listing = {"port": backend.port, "draining": False, "weight": 1}
+        registry.publish("app", [SimpleNamespace(name=name, **listing) for name in names])
         began = time.monotonic()
 
         async def followed():

@@ -74,14 +74,9 @@ async def warm_loads(gateway, names, keys):
 
 async def with_jit_share(gateway, loads, rounds, seconds):
     """The loads' samples, and the share of that time in which the JIT was at work."""
-
-    async def compiling():
-        series = await gateway.metrics()
-        return sum(value for name, value in series.items() if name.startswith("jvm_compilation_time_ms")) / 1000
-
-    before, began = await compiling(), time.monotonic()
+    before, began = await gateway.compile_seconds(), time.monotonic()
     samples = await alternate(loads, rounds, seconds)
-    share = (await compiling() - before) / (time.monotonic() - began)
+    share = (await gateway.compile_seconds() - before) / (time.monotonic() - began)
     progress(f"  {samples[loads[0].name][-1].per_second:,.0f} requests a second, the JIT busy {share:.0%} of the time")
     return samples, share
 
@@ -92,13 +87,6 @@ async def turns(loads, seconds):
         for name, figures in (await in_turns(loads, min(left, LONGEST_RUN))).items():
             speeds[name] += figures
     return speeds
-
-
-async def cold_decisions(gateway):
-    series = await gateway.metrics()
-    return sum(
-        value for name, value in series.items() if name.startswith("gateway_ring_decisions") and '"pinned"' not in name
-    )
 
 
 async def main(options):
@@ -118,10 +106,10 @@ async def main(options):
                 break
 
         progress("measuring")
-        cold = await cold_decisions(gateway)
+        cold = await gateway.cold_decisions()
         samples, _ = await with_jit_share(gateway, loads, options.rounds, options.seconds)
         speeds = await turns([load for load in loads if load.name in names], options.turns)
-        if await cold_decisions(gateway) != cold:
+        if await gateway.cold_decisions() != cold:
             raise RunError("Some timed requests found no pin.")
         met = report(samples, speeds)
 
@@ -158,7 +146,7 @@ def report(samples, speeds):
         if name in samples and base in samples:
             speed = ratios(speeds[name], speeds[base]) if name in speeds else over(name, base, "per_second")
             p99, cpu = over(name, base, "p99_ms"), over(name, base, "cpu_microseconds")
-            bounded = (cell for values in (speed, p99) for cell in (spread(values), median_bounds(values)))
+            bounded = (cell for of in (speed, p99) for cell in (spread(of), "%.3f–%.3f" % median_bounds(of)))
             rows.append([f"{name} / {base}", len(speed), *bounded, spread(cpu)])
             met &= median(speed) >= least and (base != "round-robin" or median(p99) <= MOST_P99)
     sure = "its median, 95% sure"

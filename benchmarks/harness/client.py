@@ -1,10 +1,11 @@
 """A small keep-alive HTTP client. The standard library's would cost more CPU than the gateway under test."""
 
 import asyncio
+import json
 import time
 from dataclasses import dataclass
 
-from .lab import HOST
+from .lab import HOST, RunError
 
 KEY_HEADER = "X-User-Id"
 TIMEOUT_SECONDS = 30
@@ -22,10 +23,10 @@ class Connection:
         self.port = port
         self._reader = self._writer = None
 
-    async def send(self, path, headers=None, method="GET"):
+    async def send(self, path, headers=None, method="GET", body=""):
         """Raises OSError when there is no whole answer."""
         fields = "".join(f"{name}: {value}\r\n" for name, value in (headers or {}).items())
-        request = f"{method} {path} HTTP/1.1\r\nHost: {HOST}\r\n{fields}\r\n".encode()
+        request = f"{method} {path} HTTP/1.1\r\nHost: {HOST}\r\n{fields}\r\n{body}".encode()
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
                 return await self._read(await self._first_line(request))
@@ -64,12 +65,22 @@ class Connection:
         return Response(int(status_line.split()[1]), headers, body.decode())
 
 
-async def fetch(port, path, headers=None, method="GET"):
+async def fetch(port, path, headers=None, method="GET", body=""):
     connection = Connection(port)
     try:
-        return await connection.send(path, headers, method)
+        return await connection.send(path, headers, method, body)
     finally:
         connection.close()
+
+
+async def actuator(port, path, post=None, status=200):
+    """The JSON under /actuator, from a GET or from a POST of this JSON."""
+    body = json.dumps(post) if post else ""
+    headers = {"Accept": "application/json", "Content-Type": "application/json", "Content-Length": len(body)}
+    response = await fetch(port, f"/actuator/{path}", headers, "POST" if post else "GET", body)
+    if response.status != status:
+        raise RunError(f"/actuator/{path} answered {response.status}, not {status}: {response.body[:500]}")
+    return json.loads(response.body)
 
 
 @dataclass

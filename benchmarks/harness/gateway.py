@@ -5,15 +5,13 @@ import json
 import os
 import re
 import secrets
-import subprocess
 import zipfile
 from pathlib import Path
 
 from .client import KEY_HEADER, fetch
 from .lab import BENCHMARKS, HOST, RunError, Server, output, program
+from .trees import WORKING_TREE, javac, working_tree
 
-ROOT = BENCHMARKS.parent
-JAR = ROOT / "sample-gateway/target/sample-gateway.jar"
 REGISTRY_CLIENT = BENCHMARKS / "harness/HttpRegistry.java"
 SECRET = base64.b64encode(secrets.token_bytes(32)).decode()
 
@@ -41,35 +39,29 @@ def route(name, *filters, uri="lb://app", path=None):
     return {"id": name, "uri": uri, "predicates": [f"Path={path or '/' + name}"], "filters": list(filters)}
 
 
-def class_path(lab):
-    """The sample, unpacked once for the run, and the registry's client."""
-    unpacked = lab.directory / "sample"
+def class_path(lab, tree):
+    """The tree's sample, unpacked once for the run, and the registry's client."""
+    unpacked = lab.directory / f"sample-{tree.name}"
     path = f"{unpacked}/BOOT-INF/classes:{unpacked}/BOOT-INF/lib/*"
     if not unpacked.exists():
-        if not JAR.exists():
-            _build([program("mvn"), "-q", "-DskipTests", "-pl", "sample-gateway", "-am", "package"])
-        with zipfile.ZipFile(JAR) as jar:
+        if not tree.sample.exists():
+            working_tree("sample-gateway")
+        with zipfile.ZipFile(tree.sample) as jar:
             jar.extractall(unpacked)
-        _build([program("javac"), "-proc:none", "-cp", path, "-d", unpacked / "BOOT-INF/classes", REGISTRY_CLIENT])
+        javac(REGISTRY_CLIENT, path, unpacked / "BOOT-INF/classes")
     return path
 
 
-def _build(command):
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    if done.returncode:
-        raise RunError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
-
-
 class Gateway(Server):
-    def __init__(self, lab, name, routes, registry, redis=None, jvm=LIGHT_JVM, settings=None):
+    def __init__(self, lab, name, routes, registry, redis=None, jvm=LIGHT_JVM, settings=None, tree=WORKING_TREE):
         super().__init__(lab, name)
-        self._java = [program("java"), *jvm, "-cp", class_path(lab)]
-        self._actuator_port = lab.port()  # on the main port, each request would first be matched against its paths
+        self._java = [program("java"), *jvm, "-cp", class_path(lab, tree)]
+        self.actuator_port = lab.port()  # on the main port, each request would first be matched against its paths
         self._settings = {
             "server.address": HOST,
             "server.port": self.port,
             "management.server.address": HOST,
-            "management.server.port": self._actuator_port,
+            "management.server.port": self.actuator_port,
             "spring.main.sources": "HttpRegistry",
             "registry.url": f"http://{HOST}:{registry.port}",
             "spring.cloud.gateway.server.webflux.routes": routes,
@@ -91,19 +83,29 @@ class Gateway(Server):
         return [*self._java, "dev.gatewaylb.sample.SampleGateway", f"--spring.config.location={self.name}.yml"]
 
     async def ready(self):
-        return (await fetch(self._actuator_port, "/actuator/health")).status == 200 and await super().ready()
+        return (await fetch(self.actuator_port, "/actuator/health")).status == 200 and await super().ready()
 
     async def refresh(self, routes):
         self._settings["spring.cloud.gateway.server.webflux.routes"] = routes
         self._write_settings()
-        response = await fetch(self._actuator_port, "/actuator/refresh", {"Content-Length": 0}, "POST")
+        response = await fetch(self.actuator_port, "/actuator/refresh", {"Content-Length": 0}, "POST")
         if response.status != 200:
             raise RunError(f"The refresh got status {response.status}.")
 
     async def metrics(self):
         """Each Prometheus series, with its labels, and its value."""
-        lines = (await fetch(self._actuator_port, "/actuator/prometheus")).body.splitlines()
+        lines = (await fetch(self.actuator_port, "/actuator/prometheus")).body.splitlines()
         return {series: float(value) for series, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")}
+
+    async def compile_seconds(self):
+        """How long the JIT has been at work."""
+        series = await self.metrics()
+        return sum(value for name, value in series.items() if name.startswith("jvm_compilation_time_ms")) / 1000
+
+    async def cold_decisions(self):
+        """How many requests found no pin."""
+        decisions = {name: value for name, value in (await self.metrics()).items() if "gateway_ring_decisions" in name}
+        return sum(value for name, value in decisions.items() if '"pinned"' not in name)
 
     async def jcmd(self, *words):
         return await output(program("jcmd"), "-J-XX:TieredStopAtLevel=1", self.process.pid, *words)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import random
+import re
 import shutil
 import signal
 import socket
@@ -126,7 +127,8 @@ class Server:
 
         async def started():
             if self.process.poll() is not None:
-                raise RunError(f"{self.name} ended at its start:\n{self.log.read_text()[-3000:]}")
+                without_frames = re.sub(r"(?m)^\s+at .*\n", "", self.log.read_text())
+                raise RunError(f"{self.name} ended at its start:\n{without_frames[-3000:]}")
             return await self.ready()
 
         await until(started, f"{self.name} to start")
@@ -148,7 +150,7 @@ class Server:
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def run(main):
+def run(main, failure="A target was missed."):
     """Runs a script's async main, which returns whether its targets were met."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -157,4 +159,4 @@ def run(main):
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
-    sys.exit(0 if met else "A target was missed.")
+    sys.exit(0 if met else failure)

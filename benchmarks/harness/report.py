@@ -25,4 +25,4 @@ def median_bounds(values):
     """Between these lies the true median, 19 times in 20, whatever the shape of the noise."""
     ordered = sorted(values)
     outside = max(0, round((len(ordered) - 1.96 * len(ordered) ** 0.5) / 2) - 1)
-    return f"{ordered[outside]:.3f}–{ordered[-1 - outside]:.3f}"
+    return ordered[outside], ordered[-1 - outside]

@@ -28,6 +28,7 @@ class Backend(Server):
     """A process that answers every request with its name."""
 
     draining = False
+    weight = 1
 
     def command(self):
         return nginx_command(self, f'server {{ listen {HOST}:{self.port}; return 200 "{self.name}"; }}')
@@ -47,7 +48,7 @@ class Registry(Server):
         return nginx_command(self, f"server {{ listen {HOST}:{self.port}; root {self.lab.directory}; }}")
 
     def publish(self, service, backends):
-        lines = (f"{backend.name} {backend.port} {str(backend.draining).lower()}\n" for backend in backends)
+        lines = (f"{one.name} {one.port} {str(one.draining).lower()} {one.weight}\n" for one in backends)
         self.lab.write(f"{service}.instances", "".join(lines))
 
 
