@@ -1,10 +1,12 @@
 package dev.gatewaylb.ring;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
@@ -34,12 +36,17 @@ class ArchitectureTest {
             Map.entry("store", ""),
             Map.entry("store.redis", "store"),
             Map.entry("cluster", "placement store"),
+            Map.entry("config", "cluster store.redis"),
             Map.entry("discovery", "cluster"),
-            Map.entry("route", "discovery cluster store"),
+            Map.entry("route", "config discovery cluster store store.redis"),
             Map.entry("stack.webflux", "route discovery cluster store"),
             Map.entry("stack.webmvc", "route cluster store"),
-            Map.entry("stack.client", "route cluster store"),
+            Map.entry("stack.client", "config route cluster store"),
             Map.entry("actuate", "route discovery cluster placement store"));
+
+    /** They describe the settings records to Boot, and need not be there at run time. */
+    static final DescribedPredicate<JavaClass> BINDING_ANNOTATIONS =
+            resideInAnyPackage("org.springframework.boot.context.properties..").and(JavaClass.Predicates.ANNOTATIONS);
 
     @Test
     void packagesDependOneWay() {
@@ -79,7 +86,8 @@ class ArchitectureTest {
                 .resideInAnyPackage("..pin..", "..store", "..cluster..")
                 .should()
                 .dependOnClassesThat(resideInAnyPackage(
-                        "org.springframework..", "reactor..", "io.netty..", "java.net..", "jakarta.."))
+                                "org.springframework..", "reactor..", "io.netty..", "java.net..", "jakarta..")
+                        .and(not(BINDING_ANNOTATIONS)))
                 .check(LIBRARY);
     }
 

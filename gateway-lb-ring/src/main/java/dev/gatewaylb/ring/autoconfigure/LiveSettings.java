@@ -10,18 +10,16 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.core.env.Environment;
 
 /** The settings in force. They are read again when the environment changes, and reach the routes at their refresh. */
-final class LiveSettings implements Supplier<RingSettings>, ApplicationListener<EnvironmentChangeEvent> {
+public final class LiveSettings implements Supplier<RingSettings>, ApplicationListener<EnvironmentChangeEvent> {
 
     private static final Log LOG = LogFactory.getLog(LiveSettings.class);
-
-    private static final String REDIS = RingProperties.PREFIX + ".redis.";
 
     private final Environment environment;
     private volatile RingSettings settings;
 
     LiveSettings(Environment environment) {
         this.environment = environment;
-        this.settings = SettingsReader.read(environment);
+        this.settings = PropertyBinder.read(environment);
     }
 
     @Override
@@ -32,9 +30,8 @@ final class LiveSettings implements Supplier<RingSettings>, ApplicationListener<
     @Override
     public void onApplicationEvent(EnvironmentChangeEvent event) {
         try {
-            RingSettings changed = SettingsReader.read(environment);
-            if (changed.shards() != settings.shards()
-                    || event.getKeys().stream().anyMatch(key -> key.startsWith(REDIS))) {
+            RingSettings changed = PropertyBinder.read(environment);
+            if (changed.shards() != settings.shards() || !changed.redis().equals(settings.redis())) {
                 LOG.warn("A change to gateway.ring.shards or gateway.ring.redis takes effect at the next start");
             }
             settings = changed;

@@ -1,15 +1,30 @@
 package dev.gatewaylb.ring.autoconfigure;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.gatewaylb.ring.internal.Printable;
-import dev.gatewaylb.ring.internal.route.Setting;
-import java.lang.reflect.RecordComponent;
+import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.config.PropertyValues;
+import dev.gatewaylb.ring.internal.config.RingProperties;
+import dev.gatewaylb.ring.internal.config.Setting;
+import dev.gatewaylb.ring.internal.route.CookieSeal;
+import dev.gatewaylb.ring.internal.route.RingArguments;
+import dev.gatewaylb.ring.internal.route.RingSettings;
+import dev.gatewaylb.ring.internal.stack.client.ClientArguments;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanInstantiationException;
+import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -17,33 +32,121 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
 import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
 import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
-/** Takes the {@code gateway.ring} properties from the environment, and refuses names that it does not know. */
-final class PropertyBinder {
+/** One reading of the {@code gateway.ring} properties. Boot's binder fills the records; this adds what it cannot say. */
+final class PropertyBinder implements BindHandler {
 
-    private PropertyBinder() {}
+    private static final ConfigurationPropertyName RING = ConfigurationPropertyName.of(RingProperties.PREFIX);
+    private static final ConfigurationPropertyName SERVICES = RING.append("services");
 
-    static RingProperties bind(Environment environment) {
-        Binder binder = Binder.get(environment);
-        RingProperties properties = binder.bindOrCreate(RingProperties.PREFIX, RingProperties.class);
-        refuseUnknown(binder);
-        return properties;
+    /** Every name that the binder has asked for, in order. */
+    private final Map<ConfigurationPropertyName, Bindable<?>> known = new LinkedHashMap<>();
+
+    /** The values that were written under these very names, and not inherited. */
+    private final Map<ConfigurationPropertyName, Object> given = new HashMap<>();
+
+    private final Environment environment;
+
+    /** Records share the prefix, so a name is unknown only if the last one leaves it over. */
+    private boolean lastRecord;
+
+    private boolean inheriting;
+
+    private PropertyBinder(Environment environment) {
+        this.environment = environment;
+    }
+
+    /** @throws IllegalArgumentException naming the property, its value and what would be right */
+    static RingSettings read(Environment environment) {
+        PropertyBinder binder = new PropertyBinder(environment);
+        try {
+            return binder.bind();
+        } catch (BindException e) {
+            Throwable cause =
+                    e.getCause() instanceof BeanInstantiationException refusal ? refusal.getCause() : e.getCause();
+            if (cause instanceof UnboundConfigurationPropertiesException unbound) {
+                // Boot's own report would print the values, and a misspelt name may hold a secret.
+                throw new IllegalArgumentException(unbound.getUnboundProperties().stream()
+                        .map(property -> binder.unknown(property.getName()))
+                        .collect(Collectors.joining(". ")));
+            }
+            throw cause instanceof IllegalArgumentException ours ? ours : e;
+        }
+    }
+
+    private RingSettings bind() {
+        List<ConfigurationPropertySource> sources = new ArrayList<>();
+        ConfigurationPropertySources.get(environment).forEach(sources::add);
+        RingArguments defaults = RingArguments.DEFAULT.with(defaults(sources), RING + ".defaults.");
+        Binder binder = new Binder(sources, new PropertySourcesPlaceholdersResolver(environment));
+        // Not environment variables: Kubernetes makes up GATEWAY_RING_PORT and more for a service of that name.
+        BindHandler strict = new NoUnboundElementsBindHandler(
+                this,
+                source -> lastRecord && !(source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource));
+
+        RingProperties properties = binder.bindOrCreate(RING, Bindable.of(RingProperties.class), strict);
+        ServiceSettings everyService = binder.bindOrCreate(RING, Bindable.of(ServiceSettings.class), strict);
+        check(RING, everyService);
+        // First as written: beside inherited values, Boot would pass over a mistake such as "ejection: off".
+        binder.bindOrCreate(RING, Bindable.of(RingProperties.Overrides.class), strict);
+        lastRecord = true;
+        Map<String, Map<String, String>> clients = new HashMap<>();
+        binder.bindOrCreate(RING, Bindable.of(RingProperties.Clients.class), strict)
+                .services()
+                .forEach((id, own) ->
+                        clients.put(id, ClientArguments.check(own.arguments(), defaults, SERVICES + "." + id + '.')));
+
+        List<byte[]> keys = properties.cookie().keys();
+        return new RingSettings(
+                properties.enabled(),
+                requireNonNullElse(
+                        properties.shards(),
+                        Math.min(64, 4 * Runtime.getRuntime().availableProcessors())),
+                defaults,
+                properties.cookie(),
+                keys.isEmpty() ? null : new CookieSeal(keys),
+                properties.redis(),
+                everyService,
+                services(sources, everyService),
+                Map.copyOf(clients));
+    }
+
+    /** Binds each service over a last source, which holds what it inherits. */
+    private Map<String, ServiceSettings> services(
+            List<ConfigurationPropertySource> sources, ServiceSettings everyService) {
+        // As the duration has raised it.
+        given.put(RING.append("ejection.max-duration"), everyService.ejection().maxDuration());
+        List<ConfigurationPropertySource> layers = new ArrayList<>(sources);
+        layers.add(name -> {
+            Object value = inherited(name);
+            return value == null ? null : new ConfigurationProperty(name, value, null);
+        });
+        inheriting = true;
+        Map<String, ServiceSettings> services = new HashMap<>();
+        new Binder(layers, new PropertySourcesPlaceholdersResolver(environment))
+                .bindOrCreate(RING, Bindable.of(RingProperties.Overrides.class), this)
+                .services()
+                .forEach((id, own) -> services.put(id.toLowerCase(Locale.ROOT), own));
+        return Map.copyOf(services);
     }
 
     /** Each argument whole from the first source that has it. Boot would merge a profile's list of keys with the base's. */
-    static Map<String, String> defaults(Environment environment) {
+    private Map<String, String> defaults(List<ConfigurationPropertySource> sources) {
         Map<String, String> defaults = new HashMap<>();
-        for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
-            Set<String> given =
+        for (ConfigurationPropertySource source : sources) {
+            Set<String> taken =
                     defaults.keySet().stream().map(PropertyBinder::argument).collect(Collectors.toSet());
             new Binder(List.of(source), new PropertySourcesPlaceholdersResolver(environment))
-                    .bind(RingProperties.PREFIX + ".defaults", Bindable.mapOf(String.class, String.class))
+                    .bind(RING.append("defaults"), Bindable.mapOf(String.class, String.class))
                     .ifBound(own -> own.forEach((name, value) -> {
-                        if (!given.contains(argument(name))) {
+                        if (!taken.contains(argument(name))) {
                             defaults.put(name, value);
                         }
                     }));
@@ -55,39 +158,70 @@ final class PropertyBinder {
         return Setting.loose(name.split("[.\\[]", 2)[0]);
     }
 
-    /** Boot's own report would print the values, and a misspelt name may hold a secret. */
-    private static void refuseUnknown(Binder binder) {
-        try {
-            // Not environment variables: Kubernetes makes up GATEWAY_RING_PORT and more for a service of that name.
-            BindHandler strict = new NoUnboundElementsBindHandler(
-                    BindHandler.DEFAULT,
-                    source -> !(source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource));
-            binder.bindOrCreate(RingProperties.PREFIX, Bindable.of(RingProperties.class), strict);
-        } catch (BindException e) {
-            if (!(e.getCause() instanceof UnboundConfigurationPropertiesException unbound)) {
-                throw e;
-            }
-            throw new IllegalArgumentException(unbound.getUnboundProperties().stream()
-                    .map(property -> property.getName().toString())
-                    .map(name -> Printable.of(name) + " is unknown; the properties there are " + namesBeside(name))
-                    .collect(Collectors.joining(". ")));
+    /** For {@code services.<id>.linger}, the value of {@code linger}. */
+    private @Nullable Object inherited(ConfigurationPropertyName name) {
+        if (!SERVICES.isAncestorOf(name)) {
+            return null;
         }
+        // Not subName, which fails on some names in Boot 3.5.
+        String rest = IntStream.range(SERVICES.getNumberOfElements() + 1, name.getNumberOfElements())
+                .mapToObj(i -> name.getElement(i, Form.UNIFORM))
+                .collect(Collectors.joining("."));
+        return given.get(RING.append(rest));
     }
 
-    private static String namesBeside(String unknown) {
-        Class<?> parent = RingProperties.class;
-        if (unknown.contains(".ejection.")) {
-            parent = RingProperties.Ejecting.class;
-        } else if (unknown.startsWith(RingProperties.PREFIX + ".services")) {
-            parent = RingProperties.OneService.class;
-        } else if (unknown.startsWith(RingProperties.PREFIX + ".cookie.")) {
-            parent = RingProperties.Cookie.class;
-        } else if (unknown.startsWith(RingProperties.PREFIX + ".redis.")) {
-            parent = RingProperties.Redis.class;
+    private String unknown(ConfigurationPropertyName name) {
+        ConfigurationPropertyName parent = name.getParent();
+        while (known.keySet().stream().noneMatch(parent::isParentOf)) {
+            parent = parent.getParent();
         }
-        return Stream.of(parent.getRecordComponents())
-                .map(RecordComponent::getName)
-                .map(name -> name.replaceAll("([A-Z])", "-$1").toLowerCase(Locale.ROOT))
-                .collect(Collectors.joining(", "));
+        return Printable.of(name.toString()) + " is unknown; the properties there are "
+                + known.keySet().stream()
+                        .filter(parent::isParentOf)
+                        .map(each -> each.getLastElement(Form.DASHED))
+                        .collect(Collectors.joining(", "));
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // onSuccess gives the value its type
+    public <T> Bindable<T> onStart(ConfigurationPropertyName name, Bindable<T> target, BindContext context) {
+        known.put(name, target);
+        return (Bindable<T>) PropertyValues.written(target);
+    }
+
+    @Override
+    public @Nullable Object onSuccess(
+            ConfigurationPropertyName name, Bindable<?> target, BindContext context, Object bound) {
+        if (inheriting && bound instanceof ServiceSettings service) {
+            check(name, service);
+        }
+        Bindable<?> declared = requireNonNull(known.get(name));
+        Object value = PropertyValues.read(name.toString(), bound, declared);
+        if (value == null) {
+            Object inherited = inherited(name);
+            return inherited == null ? null : PropertyValues.read(name.toString(), inherited, declared);
+        }
+        if (!inheriting && !(bound instanceof Record)) {
+            given.put(name, bound);
+        }
+        return value;
+    }
+
+    /** The rules that span a service's properties. */
+    private void check(ConfigurationPropertyName at, ServiceSettings service) {
+        if (service.nginx() && given.containsKey(at.append("virtual-nodes"))) {
+            throw new Setting(at + ".virtual-nodes", String.valueOf(service.virtualNodes()))
+                    .wrong("left out with placement: nginx, which has 160 points for each unit of weight");
+        }
+        if (service.nginx() && !service.warmUp().isZero()) {
+            throw new Setting(at + ".warm-up", service.warmUp().toString())
+                    .wrong("off with placement: nginx, whose owners cannot change gradually");
+        }
+        Duration first = service.ejection().duration();
+        Object longest = given.getOrDefault(at.append("ejection.max-duration"), first);
+        Setting maxDuration = new Setting(at + ".ejection.max-duration", longest.toString());
+        if (maxDuration.duration().compareTo(first) < 0) {
+            throw maxDuration.wrong("at least the duration, " + first);
+        }
     }
 }

@@ -27,8 +27,8 @@ public final class RingRedisAutoConfiguration {
     RingRedisAutoConfiguration() {}
 
     @Bean
-    RedisSettings ringRedisSettings(Environment environment) {
-        return RedisReader.read(PropertyBinder.bind(environment).redis());
+    RedisSettings ringRedisSettings(LiveSettings settings) {
+        return settings.get().redis();
     }
 
     @Configuration(proxyBeanMethods = false)

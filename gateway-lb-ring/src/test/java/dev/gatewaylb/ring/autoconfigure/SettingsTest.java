@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.gatewaylb.ring.internal.cluster.Ejection;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.config.RingProperties;
 import dev.gatewaylb.ring.internal.route.RingSettings;
 import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
 import java.io.IOException;
@@ -54,7 +55,7 @@ class SettingsTest {
     }
 
     static RedisSettings redis(String underRing) throws IOException {
-        return RedisReader.read(PropertyBinder.bind(environment(underRing)).redis());
+        return read(underRing).redis();
     }
 
     @ParameterizedTest
@@ -88,14 +89,46 @@ class SettingsTest {
 
         assertThat(settings.service("cart"))
                 .isEqualTo(new ServiceSettings(
-                        false,
+                        ServiceSettings.Algorithm.RING,
                         64,
                         Duration.ofSeconds(5),
                         Duration.ZERO,
                         Duration.ZERO,
                         Duration.ofHours(2),
-                        new Ejection(3, Duration.ofMinutes(10), Duration.ofMinutes(10), 0.3, Set.of(502, 503))));
+                        new Ejection(3, Duration.ofMinutes(10), Duration.ofMinutes(10), 30, Set.of(502, 503))));
         assertThat(settings.service("other").warmUp()).isEqualTo(Duration.ofMinutes(1));
+    }
+
+    @Test
+    void theDefaultsInCodeAreThoseThatAreBound() throws IOException {
+        assertThat(read("").everyService()).isEqualTo(ServiceSettings.DEFAULT);
+    }
+
+    @Test
+    void anEmptyVariableIsAMissingOne() throws IOException {
+        StandardEnvironment environment = environment("virtual-nodes: 64");
+        Map<String, Object> empty = Map.of(
+                "GATEWAY_RING_ENABLED", "", "GATEWAY_RING_SHARDS", "", "GATEWAY_RING_SERVICES_CART_VIRTUALNODES", "");
+        environment.getPropertySources().addFirst(new SystemEnvironmentPropertySource("test-systemEnvironment", empty));
+
+        RingSettings settings = new LiveSettings(environment).get();
+
+        assertThat(settings.enabled()).isTrue();
+        assertThat(settings.shards()).isEqualTo(read("").shards());
+        assertThat(settings.service("cart").virtualNodes()).isEqualTo(64);
+    }
+
+    @Test
+    void aServiceInheritsWhatItCouldNotSetItself() throws IOException {
+        RingSettings settings = read("""
+                virtual-nodes: 64, ejection: { duration: 10m, statuses: [502, 503] },
+                services: { a: { placement: nginx, ejection.duration: 1s }, b.ejection: { duration: 1h, statuses: [] } }""");
+
+        assertThat(settings.service("a").nginx()).isTrue();
+        assertThat(settings.service("a").ejection())
+                .isEqualTo(new Ejection(5, Duration.ofSeconds(1), Duration.ofMinutes(10), 50, Set.of(502, 503)));
+        assertThat(settings.service("b").ejection())
+                .isEqualTo(new Ejection(5, Duration.ofHours(1), Duration.ofHours(1), 50, Set.of()));
     }
 
     @Test
@@ -117,7 +150,7 @@ class SettingsTest {
 
         RingSettings settings = new LiveSettings(environment).get();
 
-        assertThat(settings.cookie().seal()).isNotNull();
+        assertThat(settings.seal()).isNotNull();
         assertThat(settings.defaults().maxPins()).isEqualTo(7);
         assertThat(settings.service("user-service").linger()).isEqualTo(Duration.ofMinutes(5));
     }
@@ -137,6 +170,12 @@ class SettingsTest {
             placement: nginx, virtual-nodes: 10   | left out with placement: nginx
             refresh-interval: off                 | gateway.ring.refresh-interval is 'false'
             ejection.statuses: [200]              | from 400 to 599
+            ejection.statuses: 5xx                | gateway.ring.ejection.statuses is '5xx', but must be a whole number
+            services.a.ejection.max-duration: 1s  | gateway.ring.services.a.ejection.max-duration is '1s'
+            placement: nginx, services.a.virtual-nodes: 1024 | gateway.ring.services.a.virtual-nodes is '1024'
+            linger.time: 1m                       | gateway.ring.linger.time is unknown
+            services.cart: [linger=5m]            | gateway.ring.services.cart[0] is unknown
+            services.cart.ejection: off           | gateway.ring.services.cart.ejection
             ejection.max-percent: 0.5             | from 0 to 100
             ejection.max-duration: 1s             | at least the duration
             cookie.name: 'a b'                    | gateway.ring.cookie.name is 'a b'
@@ -184,6 +223,7 @@ class SettingsTest {
                         .endsWith("."));
         assertThat(described.keySet())
                 .containsAll(names(RingProperties.class, ""))
+                .containsAll(names(ServiceSettings.class, ""))
                 .containsAll(Stream.of(
                                 "key",
                                 "sticky",

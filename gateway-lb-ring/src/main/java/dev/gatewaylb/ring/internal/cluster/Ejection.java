@@ -1,21 +1,37 @@
 package dev.gatewaylb.ring.internal.cluster;
 
+import dev.gatewaylb.ring.internal.Allowed;
 import java.time.Duration;
 import java.util.Set;
+import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
  * When a failing instance is taken out of service.
  *
- * @param failures how many in a row eject it; 0 turns ejection off
- * @param duration the first ejection's length, which each further one doubles
- * @param maxDuration where the doubling stops
- * @param maxShare the largest share of a service's instances that may be ejected at once
- * @param statuses response statuses that count as failures
+ * @param failures How many failures in a row eject an instance, or off.
+ * @param duration The length of the first ejection, which each further one doubles.
+ * @param maxDuration The longest ejection.
+ * @param maxPercent The largest share of a service's instances that may be ejected at once, in percent.
+ * @param statuses Response statuses that count as failures, beside those of the transport.
  */
-public record Ejection(int failures, Duration duration, Duration maxDuration, double maxShare, Set<Integer> statuses) {
+public record Ejection(
+        @DefaultValue("5") @Allowed(off = true, max = 1_000_000)
+        int failures,
 
-    public static final Ejection DEFAULT =
-            new Ejection(5, Duration.ofSeconds(10), Duration.ofMinutes(5), 0.5, Set.of());
+        @DefaultValue("10s") Duration duration,
+        @DefaultValue("5m") Duration maxDuration,
+        @DefaultValue("50") @Allowed(max = 100, unit = "%") int maxPercent,
+        @DefaultValue @Allowed(min = 400, max = 599) Set<Integer> statuses) {
+
+    public static final Ejection DEFAULT = new Ejection(5, Duration.ofSeconds(10), Duration.ofMinutes(5), 50, Set.of());
+
+    public Ejection {
+        maxDuration = duration.compareTo(maxDuration) > 0 ? duration : maxDuration;
+    }
+
+    public double maxShare() {
+        return maxPercent / 100.0;
+    }
 
     long millisAfter(int earlierEjections) {
         return (long)

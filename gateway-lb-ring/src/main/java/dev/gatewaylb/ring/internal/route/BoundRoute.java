@@ -1,5 +1,7 @@
 package dev.gatewaylb.ring.internal.route;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.cluster.RingRoute;
 import dev.gatewaylb.ring.internal.cluster.Service;
@@ -31,12 +33,14 @@ public final class BoundRoute {
     BoundRoute(
             RingRoute route,
             RingArguments arguments,
-            CookieSettings cookies,
+            RingSettings settings,
             @Nullable ServiceWatch watch,
             InstantSource clock) {
         this.route = route;
         this.arguments = arguments;
-        this.cookie = arguments.sticky() == Sticky.COOKIE ? new PinCookie(cookies, route.group()) : null;
+        this.cookie = arguments.sticky() == Sticky.COOKIE
+                ? new PinCookie(settings.cookie(), requireNonNull(settings.seal()), route.group())
+                : null;
         this.watch = watch;
         this.clock = clock;
         this.keyWaits = arguments.key().sources().stream().anyMatch(KeySource::waits);

@@ -1,8 +1,7 @@
 package dev.gatewaylb.ring.internal.route;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.gatewaylb.ring.internal.cluster.Group;
+import dev.gatewaylb.ring.internal.config.CookieSettings;
 import dev.gatewaylb.ring.pin.Pin;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
@@ -40,9 +39,9 @@ public final class PinCookie {
     private final byte[] scope;
     private final String name;
 
-    PinCookie(CookieSettings settings, Group group) {
+    PinCookie(CookieSettings settings, CookieSeal seal, Group group) {
         this.settings = settings;
-        this.seal = requireNonNull(settings.seal());
+        this.seal = seal;
         this.group = group;
         this.scope = scope(group.service().id(), group.name());
         this.name = name(settings.name(), scope);

@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.internal.route;
 
 import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.config.Setting;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.route;
 
 import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.cluster.Sticky;
+import dev.gatewaylb.ring.internal.config.Setting;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;

@@ -1,13 +1,18 @@
 package dev.gatewaylb.ring.internal.route;
 
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.config.CookieSettings;
+import dev.gatewaylb.ring.internal.config.Setting;
+import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The checked {@code gateway.ring} properties.
  *
+ * @param seal null without secrets
  * @param clients by service id, the arguments of {@code Ring} for the application's own calls to that service
  */
 public record RingSettings(
@@ -15,6 +20,8 @@ public record RingSettings(
         int shards,
         RingArguments defaults,
         CookieSettings cookie,
+        @Nullable CookieSeal seal,
+        RedisSettings redis,
         ServiceSettings everyService,
         Map<String, ServiceSettings> services,
         Map<String, Map<String, String>> clients) {

@@ -6,6 +6,7 @@ import dev.gatewaylb.ring.internal.cluster.RingRoute;
 import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.internal.cluster.RouteSpec;
 import dev.gatewaylb.ring.internal.cluster.Sticky;
+import dev.gatewaylb.ring.internal.config.CookieSettings;
 import dev.gatewaylb.ring.internal.discovery.Discovery;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -81,7 +82,7 @@ public final class RouteTable {
     }
 
     private void checkStore(Sticky sticky) {
-        if (sticky == Sticky.COOKIE && settings().cookie().seal() == null) {
+        if (sticky == Sticky.COOKIE && settings().seal() == null) {
             throw new IllegalArgumentException(
                     "sticky: cookie needs a secret in gateway.ring.cookie.secrets, the same on every gateway; "
                             + CookieSettings.HOW_TO_MAKE_A_SECRET);
@@ -142,7 +143,7 @@ public final class RouteTable {
                     new BoundRoute(
                             route,
                             plan.arguments(),
-                            current.cookie(),
+                            current,
                             discovery.watch(route.group().service()),
                             rings.clock()));
         }

@@ -54,7 +54,13 @@ final class Bench {
 
     static ServiceSettings settings(Duration warmUp, Duration linger) {
         return new ServiceSettings(
-                false, 64, Duration.ofSeconds(5), Duration.ofSeconds(10), warmUp, linger, Ejection.DEFAULT);
+                ServiceSettings.Algorithm.RING,
+                64,
+                Duration.ofSeconds(5),
+                Duration.ofSeconds(10),
+                warmUp,
+                linger,
+                Ejection.DEFAULT);
     }
 
     void list(String... ids) {

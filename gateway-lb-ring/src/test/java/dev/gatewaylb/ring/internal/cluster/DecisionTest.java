@@ -73,7 +73,7 @@ class DecisionTest {
         Bench bench = new Bench(
                 Bench.spec(Sticky.MEMORY, 0, true),
                 new ServiceSettings(
-                        false,
+                        ServiceSettings.Algorithm.RING,
                         1024,
                         Duration.ofSeconds(5),
                         Duration.ZERO,

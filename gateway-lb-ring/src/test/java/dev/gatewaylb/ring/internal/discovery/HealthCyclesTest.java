@@ -67,7 +67,7 @@ class HealthCyclesTest {
         rings.install(
                 List.of(rings.routes().get("r").spec()),
                 id -> new ServiceSettings(
-                        false,
+                        ServiceSettings.Algorithm.RING,
                         1024,
                         Duration.ofSeconds(5),
                         Duration.ZERO,

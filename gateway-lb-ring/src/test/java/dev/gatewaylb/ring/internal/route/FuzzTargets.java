@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.ring.internal.config.Setting;
 import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,9 +1,9 @@
 package dev.gatewaylb.ring.internal.stack.client;
 
 import dev.gatewaylb.ring.internal.cluster.Sticky;
+import dev.gatewaylb.ring.internal.config.Setting;
 import dev.gatewaylb.ring.internal.route.KeySource;
 import dev.gatewaylb.ring.internal.route.RingArguments;
-import dev.gatewaylb.ring.internal.route.Setting;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

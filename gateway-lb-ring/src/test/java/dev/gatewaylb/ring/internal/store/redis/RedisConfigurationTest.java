@@ -4,6 +4,7 @@ import static dev.gatewaylb.testing.TestGateway.ring;
 import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.ring.autoconfigure.LiveSettings;
 import dev.gatewaylb.ring.autoconfigure.RingRedisAutoConfiguration;
 import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
@@ -31,6 +32,7 @@ class RedisConfigurationTest {
     private static final String HEALTH_CHECK = "redisHealthContributor";
 
     private final ApplicationContextRunner application = new ApplicationContextRunner()
+            .withBean(LiveSettings.class)
             .withBean(Rings.class, () -> new Rings(Clock.systemUTC(), 1, () -> null))
             .withConfiguration(AutoConfigurations.of(
                     RedisAutoConfiguration.class,

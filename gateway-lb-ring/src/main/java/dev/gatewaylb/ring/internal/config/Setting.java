@@ -1,4 +1,4 @@
-package dev.gatewaylb.ring.internal.route;
+package dev.gatewaylb.ring.internal.config;
 
 import dev.gatewaylb.ring.internal.Printable;
 import java.time.Duration;
@@ -86,7 +86,7 @@ public record Setting(String name, String text) {
     }
 
     /** NaN if the text is not a plain decimal number. */
-    double number() {
+    public double number() {
         return number(text);
     }
 

@@ -1,0 +1,90 @@
+package dev.gatewaylb.ring.internal.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.gatewaylb.ring.internal.Allowed;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.convert.support.DefaultConversionService;
+import org.springframework.util.NumberUtils;
+
+/** Reads the values that Boot would refuse, such as {@code off}, or misread, such as a duration without a unit. */
+public final class PropertyValues {
+
+    private static final Allowed ANY = AnnotationUtils.synthesizeAnnotation(Allowed.class);
+
+    private PropertyValues() {}
+
+    /** What Boot should bind in the target's place, for {@link #read}. */
+    public static Bindable<?> written(Bindable<?> target) {
+        Class<?> type = target.getType().toClass();
+        if (reads(target)) {
+            return type == Set.class ? Bindable.setOf(Object.class) : Bindable.of(Object.class);
+        }
+        // Boxed, so that an empty value is a missing one.
+        return type.isPrimitive() ? Bindable.of(target.getBoxedType()) : target;
+    }
+
+    private static boolean reads(Bindable<?> target) {
+        Class<?> type = target.getType().toClass();
+        return type == Duration.class || type.isEnum() || target.getAnnotation(Allowed.class) != null;
+    }
+
+    /** The value in the target's type, or null for an empty number. */
+    public static @Nullable Object read(String name, Object written, Bindable<?> target) {
+        if (!reads(target)) {
+            return written;
+        }
+        Setting value = new Setting(name, written.toString());
+        Allowed allowed = requireNonNullElse(target.getAnnotation(Allowed.class), ANY);
+        Class<?> type = target.getBoxedType().toClass();
+        boolean off = allowed.off() && value.off();
+        if (type == Duration.class) {
+            return duration(value, allowed);
+        }
+        if (type == String.class) {
+            return off ? "" : value.matching(allowed.pattern(), allowed.expected());
+        }
+        if (type.isEnum()) {
+            List<String> choices = Stream.of(type.getEnumConstants())
+                    .map(each -> each.toString().toLowerCase(Locale.ROOT))
+                    .toList();
+            // YAML turns off into false, while none may be a choice of its own.
+            String choice = off && value.text().equals("false") ? "off" : value.oneOf(choices.toArray(String[]::new));
+            return type.getEnumConstants()[choices.indexOf(choice)];
+        }
+        if (written instanceof Collection<?> numbers) {
+            return numbers.stream()
+                    .map(each -> (int) new Setting(name, String.valueOf(each)).whole(allowed.min(), allowed.max()))
+                    .collect(Collectors.toUnmodifiableSet());
+        }
+        Object number = allowed.off() || !allowed.unit().isEmpty()
+                ? value.text().replace(allowed.unit(), "")
+                : DefaultConversionService.getSharedInstance().convert(written, Long.class);
+        if (number == null) {
+            return null;
+        }
+        long whole = off ? 0 : new Setting(name, number.toString()).whole(allowed.min(), allowed.max());
+        return NumberUtils.convertNumberToTargetClass(whole, type.asSubclass(Number.class));
+    }
+
+    private static Duration duration(Setting value, Allowed allowed) {
+        // A bare number is milliseconds, as elsewhere in Spring, only where it is too large to mean seconds.
+        boolean millis = value.text().matches("\\d{1,9}") && Long.parseLong(value.text()) * 1000 > allowed.max();
+        Duration duration = millis
+                ? Duration.ofMillis(Long.parseLong(value.text()))
+                : allowed.off() ? value.durationOrOff() : value.duration();
+        if (!duration.isZero() && (duration.toMillis() < allowed.min() || duration.toMillis() > allowed.max())) {
+            throw value.wrong(allowed.expected());
+        }
+        return duration;
+    }
+}

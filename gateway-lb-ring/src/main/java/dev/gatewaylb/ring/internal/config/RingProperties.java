@@ -1,0 +1,47 @@
+package dev.gatewaylb.ring.internal.config;
+
+import dev.gatewaylb.ring.internal.Allowed;
+import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The {@code gateway.ring} properties, but for those of {@link ServiceSettings}.
+ *
+ * @param enabled Whether Ring does anything. When off, its routes are plain round robin.
+ * @param defaults Defaults for the arguments of every Ring.
+ * @param shards Shards of each group's pin cache, rounded up to a power of two. By default, four for each core, up
+ *     to 64.
+ * @param cookie The cookie of sticky: cookie.
+ * @param redis The settings of sticky: redis.
+ */
+@ConfigurationProperties(RingProperties.PREFIX)
+public record RingProperties(
+        @DefaultValue("true") boolean enabled,
+        @DefaultValue Map<String, String> defaults,
+        @Allowed(max = 1024) @Nullable Integer shards,
+        @DefaultValue @NestedConfigurationProperty CookieSettings cookie,
+        @DefaultValue @NestedConfigurationProperty RedisSettings redis) {
+
+    public static final String PREFIX = "gateway.ring";
+
+    /**
+     * What single services override.
+     *
+     * @param services Settings of single services, by service id. Each that is left out is the one under gateway.ring.
+     */
+    @ConfigurationProperties(PREFIX)
+    public record Overrides(@DefaultValue Map<String, ServiceSettings> services) {}
+
+    /**
+     * The other names under {@code services}.
+     *
+     * @param services Keys for this application's own calls to single services, by service id.
+     */
+    @ConfigurationProperties(PREFIX)
+    public record Clients(@DefaultValue Map<String, ClientSettings> services) {}
+}
