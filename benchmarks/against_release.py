@@ -18,6 +18,7 @@ from harness.wrk import Load, alternate, ratios
 BACKENDS = 10
 STICKY = ("memory", "cookie")
 TTL = "24h"  # wrk takes no renewed cookie
+FEWEST_ROUNDS = 6  # with fewer, no range holds the median 19 times in 20
 WARM_UP_SECONDS = 5  # of one route at a time
 
 
@@ -89,6 +90,8 @@ def report(rows):
         costs = ratios(new, old)
         low, high = median_bounds(costs)
         verdict = "slower" if low > 1 else "faster" if high < 1 else "within noise"
+        if len(costs) < FEWEST_ROUNDS:
+            verdict = "too few rounds"
         figures = spread(old, ",.1f"), spread(new, ",.1f"), spread(costs, ".3f")
         cells.append([name, len(costs), *figures, f"{low:.3f}–{high:.3f}", verdict])
         met &= verdict != "slower"
