@@ -2,8 +2,7 @@ package dev.gatewaylb.benchmarks;
 
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Reason;
-import dev.gatewaylb.ring.internal.cluster.RingRoute;
-import dev.gatewaylb.ring.internal.cluster.Visit;
+import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.Arrays;
@@ -24,7 +23,7 @@ public class DecisionBenchmark extends Timed {
     @Param({"1000", "100000"})
     public int pins;
 
-    private RingRoute route;
+    private Route route;
     private final Map<Digest, Pin> map = new ConcurrentHashMap<>();
     private String[] keys;
     private int turn;
@@ -68,10 +67,7 @@ public class DecisionBenchmark extends Timed {
     }
 
     private Decision decide(String key) {
-        Visit visit = route.visit(key, null, null);
-        Decision decision = visit.next(null).join();
-        visit.end();
-        return decision;
+        return Inputs.request(route, key);
     }
 
     private String nextKey() {

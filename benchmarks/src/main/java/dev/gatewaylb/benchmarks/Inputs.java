@@ -1,13 +1,16 @@
 package dev.gatewaylb.benchmarks;
 
+import dev.gatewaylb.ring.autoconfigure.LiveSettings;
+import dev.gatewaylb.ring.internal.RingClock;
+import dev.gatewaylb.ring.internal.affinity.Affinity;
+import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Instance;
-import dev.gatewaylb.ring.internal.cluster.RingRoute;
-import dev.gatewaylb.ring.internal.cluster.Rings;
-import dev.gatewaylb.ring.internal.cluster.RouteSpec;
-import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
-import dev.gatewaylb.ring.internal.cluster.Sticky;
+import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.request.RingRequest;
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
+import java.net.URI;
 import java.time.Clock;
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,8 +18,11 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.UUID;
 import java.util.function.IntToDoubleFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.springframework.core.env.StandardEnvironment;
+import org.springframework.http.HttpHeaders;
 
 /** The same seeded keys and instances for every benchmark and peer. */
 final class Inputs {
@@ -26,23 +32,37 @@ final class Inputs {
 
     private record Listed(String id, String address, double weight, boolean draining) implements Instance {}
 
+    /** The key is given, so nothing is read from it. */
+    private static final RequestView VIEW = new Get("GET", HttpHeaders.EMPTY, URI.create("/"), "/", "127.0.0.1");
+
+    private record Get(String method, HttpHeaders headers, URI uri, String originalPath, String ip)
+            implements RequestView {}
+
     private Inputs() {}
 
     /** A route with {@code sticky: memory} and default settings, to a service of 100 instances. */
-    static RingRoute route(int maxPins) {
-        Rings rings = new Rings(Clock.systemUTC(), SHARDS, () -> {
-            throw new IllegalStateException("No route here uses Redis");
-        });
-        RouteSpec spec =
-                new RouteSpec("cart", "cart", "cart", "cart", Sticky.MEMORY, Duration.ofMinutes(30), maxPins, 0, true);
-        rings.install(List.of(spec), service -> ServiceSettings.DEFAULT);
-        RingRoute route = Objects.requireNonNull(rings.routes().get("cart"));
+    static Route route(int maxPins) {
+        RouteRegistry rings = new RouteRegistry(
+                new LiveSettings(new StandardEnvironment()),
+                new Affinity.Stores(new RingClock(Clock.systemUTC()), SHARDS, () -> null));
+        Map<String, String> arguments = Map.of("key", "header:X-User-Id", "max-pins", Integer.toString(maxPins));
+        rings.install("benchmark", List.of(rings.parse("cart", "cart", "cart", arguments, UnaryOperator.identity())));
+        Route route = Objects.requireNonNull(rings.routes().get("cart"));
         route.group()
                 .service()
                 .update(addresses(100).stream()
                         .map(address -> new Listed(address, address, 1, false))
                         .toList());
         return route;
+    }
+
+    /** One request with this key, from finding its pin to its end. */
+    static Decision request(Route route, String key) {
+        RingRequest request =
+                new RingRequest(route, VIEW, route.affinity().session(route.group(), HttpHeaders.EMPTY, key, null));
+        Decision decision = request.choose(null).join();
+        request.end();
+        return decision;
     }
 
     static String[] uuids(int count) {

@@ -1,8 +1,7 @@
 package dev.gatewaylb.benchmarks;
 
 import dev.gatewaylb.ring.hash.HashRing;
-import dev.gatewaylb.ring.internal.cluster.RingRoute;
-import dev.gatewaylb.ring.internal.cluster.Visit;
+import dev.gatewaylb.ring.internal.route.Route;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.util.Objects;
@@ -23,7 +22,7 @@ final class MemoryReport {
         }
         for (int pins : new int[] {100_000, 1_000_000}) {
             for (int keyLength : new int[] {36, 1024}) {
-                RingRoute route = Inputs.route(pins);
+                Route route = Inputs.route(pins);
                 long bytes = retained(() -> pin(route, pins, keyLength));
                 System.out.printf(
                         "%,9d pins, keys of %4d characters: %5.1f bytes a pin%n",
@@ -32,12 +31,10 @@ final class MemoryReport {
         }
     }
 
-    private static RingRoute pin(RingRoute route, int pins, int keyLength) {
+    private static Route pin(Route route, int pins, int keyLength) {
         String padding = "k".repeat(keyLength - 10);
         for (int request = 0; request < 2 * pins; request++) {
-            Visit visit = route.visit(padding + (1_000_000_000 + request % pins), null, null);
-            visit.next(null).join();
-            visit.end();
+            Inputs.request(route, padding + (1_000_000_000 + request % pins));
         }
         long held = Objects.requireNonNull(route.group().store()).size();
         if (held != pins) {

@@ -35,14 +35,17 @@ class ArchitectureTest {
             Map.entry("placement", ""),
             Map.entry("store", ""),
             Map.entry("store.redis", "store"),
-            Map.entry("cluster", "placement store"),
+            Map.entry("http", ""),
+            Map.entry("cluster", "placement"),
             Map.entry("config", "cluster store.redis"),
-            Map.entry("discovery", "cluster"),
-            Map.entry("route", "config discovery cluster store store.redis"),
-            Map.entry("stack.webflux", "route discovery cluster store"),
-            Map.entry("stack.webmvc", "route cluster store"),
-            Map.entry("stack.client", "config route cluster store"),
-            Map.entry("actuate", "route discovery cluster placement store"));
+            Map.entry("affinity", "config cluster http store"),
+            Map.entry("route", "affinity config cluster http store store.redis"),
+            Map.entry("discovery", "route cluster"),
+            Map.entry("request", "discovery route affinity cluster http"),
+            Map.entry("stack.webflux", "request discovery route affinity cluster http store"),
+            Map.entry("stack.webmvc", "request route cluster http"),
+            Map.entry("stack.client", "request discovery route affinity config http"),
+            Map.entry("actuate", "request discovery route affinity cluster http placement store"));
 
     /** They describe the settings records to Boot, and need not be there at run time. */
     static final DescribedPredicate<JavaClass> BINDING_ANNOTATIONS =

@@ -2,15 +2,15 @@ package dev.gatewaylb.ring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gatewaylb.ring.internal.route.RingArguments;
+import dev.gatewaylb.ring.internal.route.RouteConfig;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class RingOptionsTest {
 
-    static RingArguments read(Map<String, String> arguments) {
-        return RingArguments.DEFAULT.with(arguments, "");
+    static RouteConfig read(Map<String, String> arguments) {
+        return RouteConfig.DEFAULT.with(arguments, "");
     }
 
     @Test

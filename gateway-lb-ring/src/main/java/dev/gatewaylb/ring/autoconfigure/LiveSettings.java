@@ -17,7 +17,7 @@ public final class LiveSettings implements Supplier<RingSettings>, ApplicationLi
     private final Environment environment;
     private volatile RingSettings settings;
 
-    LiveSettings(Environment environment) {
+    public LiveSettings(Environment environment) {
         this.environment = environment;
         this.settings = PropertyBinder.read(environment);
     }

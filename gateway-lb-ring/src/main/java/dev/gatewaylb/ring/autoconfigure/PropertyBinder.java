@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.affinity.CookieSeal;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import dev.gatewaylb.ring.internal.config.PropertyValues;
 import dev.gatewaylb.ring.internal.config.RingProperties;
 import dev.gatewaylb.ring.internal.config.Setting;
-import dev.gatewaylb.ring.internal.route.CookieSeal;
-import dev.gatewaylb.ring.internal.route.RingArguments;
 import dev.gatewaylb.ring.internal.route.RingSettings;
+import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.stack.client.ClientArguments;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -84,7 +84,7 @@ final class PropertyBinder implements BindHandler {
     private RingSettings bind() {
         List<ConfigurationPropertySource> sources = new ArrayList<>();
         ConfigurationPropertySources.get(environment).forEach(sources::add);
-        RingArguments defaults = RingArguments.DEFAULT.with(defaults(sources), RING + ".defaults.");
+        RouteConfig defaults = RouteConfig.DEFAULT.with(defaults(sources), RING + ".defaults.");
         Binder binder = new Binder(sources, new PropertySourcesPlaceholdersResolver(environment));
         // Not environment variables: Kubernetes makes up GATEWAY_RING_PORT and more for a service of that name.
         BindHandler strict = new NoUnboundElementsBindHandler(

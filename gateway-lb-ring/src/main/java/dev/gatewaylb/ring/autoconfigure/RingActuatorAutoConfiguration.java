@@ -5,8 +5,8 @@ import dev.gatewaylb.ring.internal.actuate.RingEndpoint;
 import dev.gatewaylb.ring.internal.actuate.RingMetrics;
 import dev.gatewaylb.ring.internal.actuate.SecretMask;
 import dev.gatewaylb.ring.internal.actuate.TraceTags;
-import dev.gatewaylb.ring.internal.cluster.Rings;
-import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -24,14 +24,14 @@ import org.springframework.core.env.Environment;
 
 /** What operators use, each part only if the application has the library for it. */
 @AutoConfiguration(after = RingAutoConfiguration.class)
-@ConditionalOnBean(Rings.class)
+@ConditionalOnBean(RouteRegistry.class)
 public final class RingActuatorAutoConfiguration {
 
     RingActuatorAutoConfiguration() {}
 
     @Bean
     @Lazy(false)
-    Drains ringDrains(Rings rings, ObjectProvider<SharedPinStores> redis) {
+    Drains ringDrains(RouteRegistry rings, ObjectProvider<SharedPinStores> redis) {
         return Drains.following(rings, redis.getIfAvailable());
     }
 
@@ -42,13 +42,13 @@ public final class RingActuatorAutoConfiguration {
         @Bean
         @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
         RingEndpoint ringEndpoint(
-                Rings rings,
-                RouteTable table,
+                RouteRegistry rings,
+                Discovery discovery,
                 Drains drains,
                 ObjectProvider<SharedPinStores> redis,
                 LoadBalancerClientFactory clients,
                 EndpointAccessResolver access) {
-            return new RingEndpoint(rings, table, drains, redis.getIfAvailable(), clients, access);
+            return new RingEndpoint(rings, discovery, drains, redis.getIfAvailable(), clients, access);
         }
 
         @Bean
@@ -62,7 +62,7 @@ public final class RingActuatorAutoConfiguration {
     static class Metrics {
 
         @Bean
-        RingMetrics ringMetrics(Rings rings, ObjectProvider<SharedPinStores> redis) {
+        RingMetrics ringMetrics(RouteRegistry rings, ObjectProvider<SharedPinStores> redis) {
             return new RingMetrics(rings, redis.getIfAvailable());
         }
     }

@@ -1,8 +1,9 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.RingClock;
+import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.discovery.Discovery;
-import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import java.time.Clock;
 import org.springframework.beans.factory.ObjectProvider;
@@ -11,6 +12,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.cloud.loadbalancer.annotation.LoadBalancerClients;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 
 /** The parts that do not depend on an HTTP stack. */
@@ -26,19 +28,20 @@ public final class RingAutoConfiguration {
         return new LiveSettings(environment);
     }
 
-    @Bean
-    Rings rings(LiveSettings settings, ObjectProvider<Clock> clock, ObjectProvider<SharedPinStores> redis) {
-        return new Rings(clock.getIfUnique(Clock::systemUTC), settings.get().shards(), redis::getObject);
+    /** Its second name is that of a bean which applications may refer to. */
+    @Bean({"rings", "ringRouteTable"})
+    RouteRegistry rings(LiveSettings settings, ObjectProvider<Clock> clock, ObjectProvider<SharedPinStores> redis) {
+        RingClock time = new RingClock(clock.getIfUnique(Clock::systemUTC));
+        return new RouteRegistry(
+                settings, new Affinity.Stores(time, settings.get().shards(), redis::getIfAvailable));
     }
 
     @Bean
-    Discovery ringDiscovery(Rings rings, LoadBalancerClientFactory clients) {
-        return new Discovery(rings, clients);
-    }
-
-    @Bean
-    RouteTable ringRouteTable(
-            Rings rings, Discovery discovery, LiveSettings settings, ObjectProvider<SharedPinStores> redis) {
-        return new RouteTable(rings, discovery, settings, () -> redis.getIfAvailable() != null);
+    @Lazy(false)
+    Discovery ringDiscovery(RouteRegistry registry, LoadBalancerClientFactory clients) {
+        Discovery discovery = new Discovery(registry, clients);
+        registry.onChange(discovery::follow);
+        discovery.follow();
+        return discovery;
     }
 }

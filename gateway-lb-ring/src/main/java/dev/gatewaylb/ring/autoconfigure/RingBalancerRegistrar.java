@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.internal.route.RingLoadBalancer;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
+import dev.gatewaylb.ring.internal.request.RingLoadBalancer;
 import dev.gatewaylb.ring.internal.stack.client.ClientRoutes;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,6 +40,7 @@ final class RingBalancerRegistrar implements BeanFactoryPostProcessor {
                 RingLoadBalancer.class,
                 () -> new RingLoadBalancer(
                         service,
+                        SingletonSupplier.of(() -> beans.getBean(Discovery.class)),
                         SingletonSupplier.of(() -> withClients(beans, service, other(beans, preferred, service)))));
         ring.setPrimary(true);
         // Never injected: a balancer that wraps another would get this one, and the two would call each other.

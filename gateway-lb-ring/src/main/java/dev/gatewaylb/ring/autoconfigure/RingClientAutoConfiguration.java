@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.stack.client.ClientOutcomes;
 import dev.gatewaylb.ring.internal.stack.client.ClientRoutes;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -11,14 +12,14 @@ import org.springframework.context.annotation.Bean;
 @AutoConfiguration(
         after = {RingAutoConfiguration.class, RingWebMvcAutoConfiguration.class},
         afterName = "org.springframework.cloud.gateway.config.GatewayAutoConfiguration")
-@ConditionalOnBean(RouteTable.class)
+@ConditionalOnBean(RouteRegistry.class)
 public final class RingClientAutoConfiguration {
 
     RingClientAutoConfiguration() {}
 
     @Bean
-    ClientRoutes ringClientRoutes(RouteTable table) {
-        return new ClientRoutes(table);
+    ClientRoutes ringClientRoutes(RouteRegistry registry, Discovery discovery) {
+        return new ClientRoutes(registry, discovery);
     }
 
     @Bean

@@ -1,8 +1,7 @@
 package dev.gatewaylb.ring.autoconfigure;
 
 import dev.gatewaylb.ring.gateway.RingGatewayFilterFactory;
-import dev.gatewaylb.ring.internal.cluster.Rings;
-import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.stack.webflux.DepartedPools;
 import dev.gatewaylb.ring.internal.stack.webflux.RingRouteLocator;
 import java.util.List;
@@ -27,7 +26,7 @@ import reactor.netty.http.client.HttpClient;
         after = RingAutoConfiguration.class,
         beforeName = "org.springframework.cloud.gateway.config.GatewayAutoConfiguration")
 @ConditionalOnClass(name = "org.springframework.cloud.gateway.route.CachingRouteLocator")
-@ConditionalOnBean(RouteTable.class)
+@ConditionalOnBean(RouteRegistry.class)
 @ConditionalOnProperty(name = "spring.cloud.gateway.server.webflux.enabled", matchIfMissing = true)
 public final class RingGatewayAutoConfiguration {
 
@@ -39,7 +38,7 @@ public final class RingGatewayAutoConfiguration {
     }
 
     @Bean
-    DepartedPools ringDepartedPools(Rings rings, ObjectProvider<HttpClient> client) {
+    DepartedPools ringDepartedPools(RouteRegistry rings, ObjectProvider<HttpClient> client) {
         DepartedPools pools = new DepartedPools(rings, client);
         rings.onChange(pools::sweepSoon);
         pools.sweepSoon();
@@ -51,8 +50,8 @@ public final class RingGatewayAutoConfiguration {
     @Primary
     @ConditionalOnMissingBean(name = "cachedCompositeRouteLocator")
     RouteLocator cachedCompositeRouteLocator(
-            List<RouteLocator> locators, RouteTable table, GatewayProperties gateway, BeanFactory beans) {
+            List<RouteLocator> locators, RouteRegistry registry, GatewayProperties gateway, BeanFactory beans) {
         return new CachingRouteLocator(
-                new RingRouteLocator(new CompositeRouteLocator(Flux.fromIterable(locators)), table, gateway, beans));
+                new RingRouteLocator(new CompositeRouteLocator(Flux.fromIterable(locators)), registry, gateway, beans));
     }
 }

@@ -1,6 +1,6 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.redis.RedisPinStores;
 import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
 import org.springframework.beans.factory.ObjectProvider;
@@ -21,7 +21,7 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
             "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
             "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration"
         })
-@ConditionalOnBean(Rings.class)
+@ConditionalOnBean(RouteRegistry.class)
 public final class RingRedisAutoConfiguration {
 
     RingRedisAutoConfiguration() {}
@@ -44,7 +44,9 @@ public final class RingRedisAutoConfiguration {
 
         @Bean
         RedisPinStores ringRedisPinStores(
-                ObjectProvider<RedisConnectionFactory> factory, RedisSettings settings, ObjectProvider<Rings> rings) {
+                ObjectProvider<RedisConnectionFactory> factory,
+                RedisSettings settings,
+                ObjectProvider<RouteRegistry> rings) {
             return new RedisPinStores(
                     () -> lettuce(factory),
                     settings,

@@ -1,6 +1,6 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.stack.webmvc.RingFilterSupplier;
 import dev.gatewaylb.ring.internal.stack.webmvc.RouteFinder;
 import dev.gatewaylb.ring.internal.stack.webmvc.ServletRoutes;
@@ -15,7 +15,7 @@ import org.springframework.context.annotation.Bean;
 /** {@code Ring} in Gateway Server WebMVC. */
 @AutoConfiguration(after = RingAutoConfiguration.class)
 @ConditionalOnClass(name = "org.springframework.cloud.gateway.server.mvc.config.RouterFunctionHolderFactory")
-@ConditionalOnBean(RouteTable.class)
+@ConditionalOnBean(RouteRegistry.class)
 @ConditionalOnProperty(name = "spring.cloud.gateway.server.webmvc.enabled", matchIfMissing = true)
 public final class RingWebMvcAutoConfiguration {
 
@@ -27,8 +27,8 @@ public final class RingWebMvcAutoConfiguration {
     }
 
     @Bean
-    ServletRoutes ringServletRoutes(RouteTable table, ApplicationContext context) {
-        return new ServletRoutes(table, context);
+    ServletRoutes ringServletRoutes(RouteRegistry registry, ApplicationContext context) {
+        return new ServletRoutes(registry, context);
     }
 
     @Bean

@@ -1,7 +1,7 @@
 package dev.gatewaylb.ring.gateway;
 
 import dev.gatewaylb.ring.RingOptions;
-import dev.gatewaylb.ring.internal.stack.webflux.DeclaredRing;
+import dev.gatewaylb.ring.internal.stack.webflux.RingPlaceholder;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
@@ -17,12 +17,12 @@ public final class RingGatewayFilterFactory extends AbstractGatewayFilterFactory
 
     /** The filter for a Java route: {@code f.filter(ring(RingOptions.key("header:X-User-Id")))}. */
     public static GatewayFilter ring(RingOptions options) {
-        return new DeclaredRing(options.arguments(), true);
+        return new RingPlaceholder(options.arguments(), true);
     }
 
     @Override
     public GatewayFilter apply(Config config) {
-        return new DeclaredRing(new HashMap<>(config), false);
+        return new RingPlaceholder(new HashMap<>(config), false);
     }
 
     /** A map, because binding to a bean would drop misspelt arguments and all but the first of a shortcut's. */

@@ -2,7 +2,7 @@ package dev.gatewaylb.ring.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Programs;
 import dev.gatewaylb.testing.TestGateway;
 import java.io.IOException;
@@ -112,6 +112,6 @@ class DocumentedYamlTest {
         assertThat(results.poll(60, TimeUnit.SECONDS).getThrowable()).isNull();
         assertThat(new LiveSettings(gateway.context().getEnvironment()).get().enabled())
                 .isEqualTo(!"false".equals(ours.get("gateway.ring.enabled")));
-        assertThat((long) gateway.bean(Rings.class).routes().size()).isGreaterThanOrEqualTo(rings);
+        assertThat((long) gateway.bean(RouteRegistry.class).routes().size()).isGreaterThanOrEqualTo(rings);
     }
 }

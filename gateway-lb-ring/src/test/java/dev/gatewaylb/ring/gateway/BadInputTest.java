@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Output;
 import dev.gatewaylb.testing.TestGateway;
 import java.time.Duration;
@@ -121,8 +121,8 @@ class BadInputTest {
             gateway.refresh("spring.cloud.gateway.server.webflux.fail-on-route-definition-error: false\n" + ROUTES
                     + route("good", ring()) + route("bad", ring("ttl: x"))
                     + route("clash", ring("group: good", "ttl: 1h")).replace("lb://clash", "lb://good"));
-            await().untilAsserted(
-                            () -> assertThat(gateway.bean(Rings.class).routes()).containsOnlyKeys("good"));
+            await().untilAsserted(() ->
+                    assertThat(gateway.bean(RouteRegistry.class).routes()).containsOnlyKeys("good"));
             assertThat(log.linesWith("The route is left out"))
                     .anyMatch(line -> line.contains("route 'bad' is wrong"))
                     .anyMatch(line -> line.contains("route 'clash' is wrong"))

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.cluster.RingRoute;
-import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.TestGateway;
 import java.util.List;
 import java.util.Map;
@@ -14,12 +14,12 @@ import java.util.Map;
 /** What a gateway holds, for assertions. */
 record Inside(TestGateway gateway) {
 
-    RingRoute route(String name) {
-        return gateway.bean(Rings.class).routes().get(name);
+    Route route(String name) {
+        return gateway.bean(RouteRegistry.class).routes().get(name);
     }
 
     Service service(String id) {
-        return gateway.bean(Rings.class).services().get(id);
+        return gateway.bean(RouteRegistry.class).services().get(id);
     }
 
     long pins(String route) {
@@ -27,7 +27,7 @@ record Inside(TestGateway gateway) {
     }
 
     Member.State state(String service, String instance) {
-        long now = gateway.bean(Rings.class).clock().millis();
+        long now = gateway.bean(RouteRegistry.class).clock().millis();
         return service(service).members().find(instance, now).state(now);
     }
 

@@ -8,8 +8,9 @@ import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.gatewaylb.ring.internal.affinity.Cookies;
 import dev.gatewaylb.ring.internal.cluster.Reason;
-import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import dev.gatewaylb.testing.Client;
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.http.HttpHeaders;
 
 /** Requests that stay open: what they count for, and what they keep alive. */
 class OpenRequestsTest {
@@ -216,13 +218,12 @@ class OpenRequestsTest {
                     .isEqualTo(first.backend());
         }
 
-        Pin pin = gateway.bean(RouteTable.class)
-                .routes()
-                .get("sealed")
-                .cookie()
-                .pinIn(cookies.get(0).split("=", 2)[1], clock.millis());
+        Route route = inside.route("sealed");
+        HttpHeaders headers = new HttpHeaders();
+        headers.add("Cookie", cookies.get(0));
+        Pin pin = route.affinity().session(route.group(), headers, null, null).pin();
         clock.advance(Duration.ofHours(2));
-        await().until(() -> inside.route("sealed").group().keptAlive(pin));
+        await().until(() -> Cookies.keptAlive(route, pin));
         for (int i = 0; i < 3; i++) {
             assertThat(gateway.get("/sealed", "Cookie", cookies.get(0)).body()).isEqualTo(first.backend());
         }

@@ -6,11 +6,10 @@ import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.internal.placement.Placement;
 import dev.gatewaylb.ring.internal.placement.Placements;
-import dev.gatewaylb.ring.internal.route.BoundRoute;
-import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Output;
@@ -54,10 +53,10 @@ class RefreshTest {
     }
 
     static void refresh(String routes, Backend... backends) {
-        Map<String, BoundRoute> before = gateway.bean(RouteTable.class).routes();
+        Map<String, Route> before = gateway.bean(RouteRegistry.class).routes();
         gateway.refresh(yaml(routes, backends));
-        await().until(() -> !gateway.bean(RouteTable.class).routes().equals(before));
-        await().until(() -> gateway.bean(Rings.class).services().values().stream()
+        await().until(() -> gateway.bean(RouteRegistry.class).routes() != before);
+        await().until(() -> gateway.bean(RouteRegistry.class).services().values().stream()
                 .allMatch(service -> service.members().listed().size() == backends.length));
     }
 
@@ -88,7 +87,7 @@ class RefreshTest {
 
         assertThat(gateway.backendsOf("/nameless", users).values()).containsOnly("A");
         // The name is in cookies and Redis keys.
-        assertThat(gateway.bean(Rings.class).routes()).containsOnlyKeys("added", "shop-f8d2c607");
+        assertThat(gateway.bean(RouteRegistry.class).routes()).containsOnlyKeys("added", "shop-f8d2c607");
     }
 
     @Test
@@ -99,8 +98,8 @@ class RefreshTest {
         refresh("  - { id: plain, uri: 'lb://shop', predicates: ['Path=/plain'] }\n", a, b);
 
         assertThat(pins.size()).isZero();
-        assertThat(gateway.bean(Rings.class).groups()).isEmpty();
-        assertThat(gateway.bean(Rings.class).services()).isEmpty();
+        assertThat(gateway.bean(RouteRegistry.class).groups()).isEmpty();
+        assertThat(gateway.bean(RouteRegistry.class).services()).isEmpty();
     }
 
     @Test
@@ -113,7 +112,7 @@ class RefreshTest {
             assertThat(log.text()).contains("stay as they were: gateway.ring.linger is '5'");
         }
         assertThat(gateway.backendsOf("/shop", users).values()).containsOnly("A");
-        assertThat(gateway.bean(Rings.class).routes()).containsOnlyKeys("shop");
+        assertThat(gateway.bean(RouteRegistry.class).routes()).containsOnlyKeys("shop");
     }
 
     @Test
@@ -178,7 +177,7 @@ class RefreshTest {
                 .start()) {
             assertThat(Stream.generate(() -> off.backendOf("/shop", "u")).limit(4))
                     .containsExactlyInAnyOrder("A", "B", "A", "B");
-            assertThat(off.bean(Rings.class).services()).isEmpty();
+            assertThat(off.bean(RouteRegistry.class).services()).isEmpty();
         }
     }
 }

@@ -10,7 +10,7 @@ import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.TestClock;
@@ -165,7 +165,8 @@ class HealthCheckTest {
     void aPartialListMovesNoPinAndNoKey() {
         Cycles cycles = healthy("partial", a.instance(), b.instance(), c.instance());
         Map<String, String> placed = gateway.backendsOf("/partial", USERS);
-        long rebuilds = gateway.bean(Rings.class).services().get("partial").rebuilds();
+        long rebuilds =
+                gateway.bean(RouteRegistry.class).services().get("partial").rebuilds();
 
         cycles.next(a);
         assertThat(gateway.backendsOf("/partial", USERS)).isEqualTo(placed);
@@ -175,7 +176,7 @@ class HealthCheckTest {
         assertThat(gateway.backendsOf("/partial", USERS))
                 .as("after a cycle that was cut short")
                 .isEqualTo(placed);
-        assertThat(gateway.bean(Rings.class).services().get("partial").rebuilds())
+        assertThat(gateway.bean(RouteRegistry.class).services().get("partial").rebuilds())
                 .isEqualTo(rebuilds);
     }
 

@@ -13,7 +13,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.github.tomakehurst.wiremock.WireMockServer;
 import com.github.tomakehurst.wiremock.core.WireMockConfiguration;
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Programs;
@@ -103,7 +103,7 @@ class RequestFeaturesTest {
     }
 
     static long pins(TestGateway of, String route) {
-        return of.bean(Rings.class).routes().get(route).group().store().size();
+        return of.bean(RouteRegistry.class).routes().get(route).group().store().size();
     }
 
     @Test

@@ -7,9 +7,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.ring.RingOptions;
 import dev.gatewaylb.ring.gateway.RingGatewayFilterFactory;
-import dev.gatewaylb.ring.internal.cluster.Rings;
-import dev.gatewaylb.ring.internal.cluster.RouteSpec;
-import dev.gatewaylb.ring.internal.cluster.Sticky;
+import dev.gatewaylb.ring.internal.affinity.Sticky;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Output;
@@ -77,8 +76,8 @@ class RouteSourcesTest {
                         - { id: direct, uri: 'http://%s', predicates: ['Path=/direct'] }
                     """.formatted(a.address())).sources(JavaRoutes.class).start();
 
-    static Rings rings() {
-        return gateway.bean(Rings.class);
+    static RouteRegistry rings() {
+        return gateway.bean(RouteRegistry.class);
     }
 
     /** Sends each user while A is alone, and adds B. Whoever is on A from then on is there by a pin. */
@@ -132,9 +131,9 @@ class RouteSourcesTest {
     @Test
     void aJavaRouteTakesTypedOptions() {
         pinToA("java", room -> Client.answer(gateway.get("/java/" + room)));
-        assertThat(rings().routes().get("java").spec())
-                .isEqualTo(new RouteSpec(
-                        "java", "java", "java", "rooms", Sticky.MEMORY, Duration.ofHours(2), 500, 0, false));
+        assertThat(rings().routes().get("java").config())
+                .extracting("id", "name", "service", "group", "sticky", "ttl", "maxPins", "loadFactor", "failover")
+                .containsExactly("java", "java", "java", "rooms", Sticky.MEMORY, Duration.ofHours(2), 500L, 0.0, false);
     }
 
     static ServiceInstance located(Backend backend, String draining) {

@@ -9,8 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.ring.internal.cluster.Reason;
-import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.TestGateway;
@@ -146,7 +146,7 @@ class SuppliersTest {
             .start();
 
     static Service service(String id) {
-        return gateway.bean(Rings.class).services().get(id);
+        return gateway.bean(RouteRegistry.class).services().get(id);
     }
 
     /** Where the users go on a service that has no suppliers but these instances. */
@@ -188,7 +188,7 @@ class SuppliersTest {
         assertThat(hinted("unknown")).isEqualTo(pinned);
         assertThat(gateway.backendsOf("/hinted", USERS)).isEqualTo(pinned);
         assertThat(service("hinted").rebuilds()).isEqualTo(rebuilds);
-        assertThat(gateway.bean(Rings.class).routes().get("hinted").decisions(Reason.FILTERED))
+        assertThat(gateway.bean(RouteRegistry.class).routes().get("hinted").decisions(Reason.FILTERED))
                 .isEqualTo(USERS.size());
     }
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.TestGateway;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -59,15 +59,20 @@ final class Deployment implements AutoCloseable {
     /** The same routes, by Spring's round robin. */
     void serveWithoutRing(Server one, Server other) {
         gateway.refresh(yaml(Map.of(one.address(), false, other.address(), false)) + "gateway.ring.enabled: false\n");
-        await().until(() -> gateway.bean(Rings.class).routes().isEmpty());
+        await().until(() -> gateway.bean(RouteRegistry.class).routes().isEmpty());
     }
 
     long pins() {
-        return gateway.bean(Rings.class).groups().iterator().next().store().size();
+        return gateway.bean(RouteRegistry.class)
+                .groups()
+                .iterator()
+                .next()
+                .store()
+                .size();
     }
 
     private Map<String, Boolean> drainingByInstance() {
-        return gateway.bean(Rings.class).services().get(service).members().listed().stream()
+        return gateway.bean(RouteRegistry.class).services().get(service).members().listed().stream()
                 .collect(
                         Collectors.toMap(Member::id, member -> member.instance().draining()));
     }

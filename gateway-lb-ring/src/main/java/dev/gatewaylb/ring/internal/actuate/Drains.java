@@ -1,8 +1,8 @@
 package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.DrainBoard;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import java.util.HashSet;
@@ -17,16 +17,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Drains implements AutoCloseable {
 
-    private final Rings rings;
+    private final RouteRegistry rings;
     private final @Nullable SharedPinStores redis;
     private final Map<Service, Follower> followers = new ConcurrentHashMap<>();
 
-    private Drains(Rings rings, @Nullable SharedPinStores redis) {
+    private Drains(RouteRegistry rings, @Nullable SharedPinStores redis) {
         this.rings = rings;
         this.redis = redis;
     }
 
-    public static Drains following(Rings rings, @Nullable SharedPinStores redis) {
+    public static Drains following(RouteRegistry rings, @Nullable SharedPinStores redis) {
         Drains drains = new Drains(rings, redis);
         rings.onChange(drains::follow);
         drains.follow();

@@ -1,119 +1,127 @@
 package dev.gatewaylb.ring.internal.actuate;
 
-import dev.gatewaylb.ring.internal.cluster.Explanation;
-import dev.gatewaylb.ring.internal.cluster.Group;
+import dev.gatewaylb.ring.internal.affinity.Affinity;
+import dev.gatewaylb.ring.internal.affinity.Group;
+import dev.gatewaylb.ring.internal.affinity.Session;
+import dev.gatewaylb.ring.internal.affinity.Sticky;
+import dev.gatewaylb.ring.internal.cluster.Decider;
+import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Members;
+import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
-import dev.gatewaylb.ring.internal.cluster.Sticky;
-import dev.gatewaylb.ring.internal.cluster.Visit;
-import dev.gatewaylb.ring.internal.route.BoundRoute;
-import dev.gatewaylb.ring.internal.route.PinCookie;
-import dev.gatewaylb.ring.internal.route.RequestText;
+import dev.gatewaylb.ring.internal.http.RequestText;
+import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.store.Lifetime;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.ring.pin.Pin;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
 
-/** Runs a route's real decision for a key, as a visit that writes nothing. */
+/** Asks the {@link Decider} what it would do with a key, and writes nothing. */
 final class Explainer {
 
     private static final int STAND_INS = 5;
 
-    private final Suppliers suppliers;
+    private final SupplierQuery suppliers;
     private final @Nullable SharedPinStores redis;
-    private final InstantSource clock;
 
-    Explainer(Suppliers suppliers, @Nullable SharedPinStores redis, InstantSource clock) {
+    Explainer(SupplierQuery suppliers, @Nullable SharedPinStores redis) {
         this.suppliers = suppliers;
         this.redis = redis;
-        this.clock = clock;
     }
 
     /** It may wait for Redis. */
-    Answers.Explained explain(BoundRoute route, @Nullable String givenKey, @Nullable String givenCookie) {
+    Answers.Explained explain(Route route, @Nullable String givenKey, @Nullable String givenCookie) {
         check(route, givenKey, givenCookie);
-        Group group = route.route().group();
+        Group group = route.group();
         List<String> notes = new ArrayList<>();
-        String key = givenKey;
-        Pin carried = pinIn(route, givenCookie != null ? givenCookie : key);
-        if (givenCookie == null && carried != null) {
-            key = null;
-        } else if (route.cookie() != null && carried == null) {
+        Session session = session(route, givenKey, givenCookie);
+        if (route.affinity().cookieName() != null && session.pin() == null) {
             notes.add(
                     givenCookie != null
                             ? "The cookie is expired, changed or of another group, so it is replaced."
                             : "This is where a client without a valid cookie goes. Give its cookie to see its pin.");
         }
-        Suppliers.Verdict verdict = suppliers.on(group.service());
+        SupplierQuery.Verdict verdict = suppliers.on(group.service());
         if (verdict.note() != null) {
             notes.add(verdict.note());
         }
-        Explanation found = visit(route, key, carried)
-                .explain(verdict.eligible(), STAND_INS)
+        session.refresh(group.service().now())
+                .thenCompose(done -> session.find())
                 .join();
-        if (group.sticky() == Sticky.MEMORY) {
+        if (group.holder() == Affinity.Holder.GATEWAY) {
             notes.add("The pins are this gateway's own. Another gateway may answer otherwise.");
-        } else if (group.sticky() == Sticky.REDIS && redis != null && !redis.available()) {
+        } else if (group.sticky().equals(Sticky.REDIS) && redis != null && !redis.available()) {
             notes.add("Redis does not answer, so this rests on the pins that this gateway has seen.");
         }
-        if (route.arguments().learn() != null && found.pin() == null) {
+        Pin pin = session.pin();
+        if (route.config().learn() != null && pin == null) {
             notes.add("No backend has issued this id, or its pin has expired.");
         }
-        Member member = found.decision().member();
-        Reason reason = found.decision().reason();
+
+        long now = group.service().now();
+        Members members = group.service().members();
+        Query query = route.query(session, verdict.eligible(), null, route.turn());
+        Decision decision = Decider.decide(members, query, now);
+        Member member = decision.member();
         return new Answers.Explained(
-                route.route().spec().name(),
+                route.config().name(),
                 group.service().id(),
-                Formats.label(group.sticky()),
+                group.sticky().name(),
                 member == null ? null : member.id(),
                 member == null ? null : member.instance().address(),
-                reason.label(),
-                because(reason),
-                found.next().stream().map(Member::id).toList(),
-                found.pin() == null ? null : describe(found.pin(), group),
-                key == null ? null : position(group, key),
+                decision.reason().label(),
+                because(decision.reason()),
+                Decider.standIns(members, query, now, STAND_INS).stream()
+                        .map(Member::id)
+                        .toList(),
+                pin == null ? null : describe(pin, group),
+                query.key() == null ? null : position(group, query.key()),
                 notes);
     }
 
-    private static void check(BoundRoute route, @Nullable String key, @Nullable String cookie) {
-        if (cookie != null && route.cookie() == null) {
+    private static void check(Route route, @Nullable String key, @Nullable String cookie) {
+        if (cookie != null && route.affinity().cookieName() == null) {
             throw Problem.malformed("'cookie' is for a route with sticky: cookie. Give this route a 'key'.");
         }
         if (key == null && cookie == null) {
-            throw Problem.malformed("Give the session's 'key'" + (route.cookie() == null ? "" : " or its 'cookie'")
-                    + ": in the query, a POST's body or the header " + HiddenKey.KEY_HEADER + ".");
+            throw Problem.malformed(
+                    "Give the session's 'key'" + (route.affinity().cookieName() == null ? "" : " or its 'cookie'")
+                            + ": in the query, a POST's body or the header " + HiddenKey.KEY_HEADER + ".");
         }
         if ((key != null && RequestText.tooLong(key)) || (cookie != null && RequestText.tooLong(cookie))) {
             throw Problem.malformed("The key is longer than " + RequestText.LONGEST_KEY + " bytes.");
         }
     }
 
-    /** Takes the cookie's value, with or without its name. */
-    private @Nullable Pin pinIn(BoundRoute route, @Nullable String text) {
-        PinCookie cookie = route.cookie();
-        if (cookie == null || text == null) {
-            return null;
+    /** The session of a request that had these values. A cookie may come with its name, and in place of the key. */
+    private static Session session(Route route, @Nullable String key, @Nullable String cookie) {
+        HttpHeaders headers = new HttpHeaders();
+        String name = route.affinity().cookieName();
+        String value = cookie != null ? cookie : key;
+        if (name != null && value != null) {
+            headers.add(HttpHeaders.COOKIE, value.startsWith(name + '=') ? value : name + '=' + value);
+            Session carried = route.affinity().session(route.group(), headers, null, null);
+            if (cookie == null && carried.pin() != null) {
+                return carried;
+            }
         }
-        String named = cookie.name() + '=';
-        return cookie.pinIn(text.startsWith(named) ? text.substring(named.length()) : text, clock.millis());
+        // On a route that learns, the value is an issued id first, and a key only if the route has other sources.
+        boolean learns = route.config().learn() != null;
+        boolean idOnly = learns && route.config().key().sources().isEmpty();
+        return route.affinity().session(route.group(), headers, idOnly ? null : key, learns ? key : null);
     }
 
-    /** On a route that learns, the value is an issued id first, and a key only if the route has other sources. */
-    private static Visit visit(BoundRoute route, @Nullable String key, @Nullable Pin carried) {
-        boolean learns = route.arguments().learn() != null;
-        boolean idOnly = learns && route.arguments().key().sources().isEmpty();
-        return route.route().visit(idOnly ? null : key, learns ? key : null, carried);
-    }
-
-    private Answers.PinState describe(Pin pin, Group group) {
+    private static Answers.PinState describe(Pin pin, Group group) {
         return new Answers.PinState(
                 pin.instance(),
                 Formats.time(pin.created()),
                 Formats.time(pin.lastUsed()),
-                Formats.secondsUntil(Lifetime.of(group.ttl()).expiry(pin), clock.millis()));
+                Formats.secondsUntil(
+                        Lifetime.of(group.ttl()).expiry(pin), group.service().now()));
     }
 
     /** From 0 to 1 around the circle. Ten bits are enough to draw it, and too few to know a key by. */

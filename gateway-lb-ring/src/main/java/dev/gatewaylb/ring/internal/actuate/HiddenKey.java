@@ -1,6 +1,6 @@
 package dev.gatewaylb.ring.internal.actuate;
 
-import dev.gatewaylb.ring.internal.route.RequestText;
+import dev.gatewaylb.ring.internal.http.RequestText;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;

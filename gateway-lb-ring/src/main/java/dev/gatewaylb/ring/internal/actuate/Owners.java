@@ -1,6 +1,6 @@
 package dev.gatewaylb.ring.internal.actuate;
 
-import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Decider;
 import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.placement.Placement;
 import java.util.Arrays;
@@ -23,46 +23,17 @@ final class Owners {
     private static final int FEWEST_SAMPLES = 1 << 16;
     private static final int MOST_SAMPLES = 1 << 20;
 
-    private static final int AVAILABLE = 0;
-    private static final int DRAINING = 1;
-    private static final int DOWN = 2;
-    private static final int FILTERED = 3;
-
     private final Placement placement;
     private final double[] factors;
     private final IntToDoubleFunction factor;
     private final int serving;
 
-    /** A node that is no listed member counts as healthy and warm. {@code eligible} is null for all. */
-    Owners(Placement placement, Members members, @Nullable Set<String> eligible, long now) {
-        List<String> nodes = placement.nodes();
-        int[] ranks = new int[nodes.size()];
-        double[] warmth = new double[nodes.size()];
-        for (int node = 0; node < ranks.length; node++) {
-            String id = nodes.get(node);
-            Member member = members.weights().containsKey(id) ? members.find(id, now) : null;
-            ranks[node] = member == null ? AVAILABLE : rank(member, eligible, now);
-            warmth[node] = member == null ? 1 : member.warmth(now);
-        }
-        // As in the decision: draining instances serve only if no other can, and then ejected ones.
-        int best = Math.min(DOWN, Arrays.stream(ranks).min().orElse(DOWN));
-        this.placement = placement;
-        this.factors = IntStream.range(0, ranks.length)
-                .mapToDouble(node -> ranks[node] <= best ? warmth[node] : 0)
-                .toArray();
+    /** {@code eligible} is null for all. */
+    Owners(Members members, @Nullable Set<String> eligible, long now) {
+        this.placement = members.placement();
+        this.factors = Decider.factors(members, eligible, now);
         this.factor = node -> factors[node];
         this.serving = (int) Arrays.stream(factors).filter(each -> each > 0).count();
-    }
-
-    private static int rank(Member member, @Nullable Set<String> eligible, long now) {
-        if (eligible != null && !eligible.contains(member.id())) {
-            return FILTERED;
-        }
-        return switch (member.state(now)) {
-            case EJECTED, UNHEALTHY -> DOWN;
-            case DRAINING, LINGERING -> DRAINING;
-            case ACTIVE, WARMING, TRIAL -> AVAILABLE;
-        };
     }
 
     /** By node. On one placement, equal factors give equal owners. */

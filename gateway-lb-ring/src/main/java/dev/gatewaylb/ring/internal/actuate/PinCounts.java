@@ -1,6 +1,6 @@
 package dev.gatewaylb.ring.internal.actuate;
 
-import dev.gatewaylb.ring.internal.cluster.Group;
+import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.store.Lifetime;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
 import java.util.HashMap;

@@ -1,15 +1,18 @@
 package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
-import dev.gatewaylb.ring.internal.cluster.Sticky;
 import dev.gatewaylb.ring.internal.placement.Placement;
 import java.math.BigDecimal;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -67,8 +70,14 @@ final class Preview {
     Answers.Previewed compare(double[] sharesBefore) {
         Placement before = snapshot.members().placement();
         Placement after = place();
-        Owners owners =
-                new Owners(after, snapshot.members(), snapshot.suppliers().eligible(), snapshot.now());
+        Set<String> eligible = snapshot.suppliers().eligible();
+        if (eligible != null) {
+            eligible = new HashSet<>(eligible);
+            add.stream()
+                    .filter(Predicate.not(snapshot.members().weights()::containsKey))
+                    .forEach(eligible::add);
+        }
+        Owners owners = new Owners(snapshot.members().preview(after, weights), eligible, snapshot.now());
         double[] sharesAfter = owners.shares();
         // The new ring's nodes come first, so that its picture's numbers point into this list.
         List<Answers.ShareChange> shares = Stream.concat(
@@ -119,7 +128,7 @@ final class Preview {
         if (snapshot.suppliers().note() != null) {
             notes.add("After the change, the suppliers may allow other instances than now, or not the added ones.");
         }
-        if (snapshot.has(Sticky.NONE)) {
+        if (snapshot.has(Affinity.Holder.NOBODY)) {
             notes.add("On a route with sticky: none, each key that moves is a broken session.");
         }
         if (!add.isEmpty() && !settings.warmUp().isZero()) {

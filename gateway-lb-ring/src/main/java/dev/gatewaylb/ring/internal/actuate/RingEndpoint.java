@@ -1,10 +1,10 @@
 package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.internal.cluster.Service;
-import dev.gatewaylb.ring.internal.route.BoundRoute;
-import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,32 +34,32 @@ public final class RingEndpoint {
     static final EndpointId ID = EndpointId.of("ring");
     static final List<String> PATHS = List.of("routes/{route}", "services/{service}", "ui");
 
-    private final Rings rings;
-    private final RouteTable table;
+    private final RouteRegistry rings;
+
     private final Drains drains;
     private final @Nullable SharedPinStores redis;
     private final boolean writable;
-    private final Suppliers suppliers;
+    private final SupplierQuery suppliers;
     private final Stopping stopping;
     private final StateReader reader;
     private final Explainer explainer;
 
     public RingEndpoint(
-            Rings rings,
-            RouteTable table,
+            RouteRegistry rings,
+            Discovery discovery,
             Drains drains,
             @Nullable SharedPinStores redis,
             LoadBalancerClientFactory clients,
             EndpointAccessResolver access) {
         this.rings = rings;
-        this.table = table;
+
         this.drains = drains;
         this.redis = redis;
         this.writable = access.accessFor(ID, Access.READ_ONLY) == Access.UNRESTRICTED;
-        this.suppliers = new Suppliers(table, clients);
+        this.suppliers = new SupplierQuery(discovery, clients);
         this.stopping = new Stopping(drains, rings.clock().millis());
-        this.reader = new StateReader(table, stopping);
-        this.explainer = new Explainer(suppliers, redis, rings.clock());
+        this.reader = new StateReader(rings, stopping);
+        this.explainer = new Explainer(suppliers, redis);
     }
 
     @ReadOperation
@@ -157,13 +157,13 @@ public final class RingEndpoint {
         return tell.apply(ServiceSnapshot.of(service, rings, suppliers));
     }
 
-    private BoundRoute route(String name) {
-        Map<String, BoundRoute> routes = table.routes();
-        BoundRoute named = routes.get(name);
+    private Route route(String name) {
+        Map<String, Route> routes = rings.routes();
+        Route named = routes.get(name);
         return named != null
                 ? named
                 : routes.values().stream()
-                        .filter(route -> route.route().spec().id().equals(name))
+                        .filter(route -> route.config().id().equals(name))
                         .findFirst()
                         .orElseThrow(() -> Problem.unknown("route", name, routes.keySet()));
     }

@@ -1,12 +1,12 @@
 package dev.gatewaylb.ring.internal.actuate;
 
-import dev.gatewaylb.ring.internal.cluster.Group;
+import dev.gatewaylb.ring.internal.affinity.Group;
+import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Reason;
-import dev.gatewaylb.ring.internal.cluster.RingRoute;
-import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.internal.cluster.Service;
-import dev.gatewaylb.ring.internal.cluster.Sticky;
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -35,10 +35,10 @@ public final class RingMetrics implements MeterBinder {
     /** Not the route itself, which a refresh replaces while its counts go on. */
     private record RouteName(String name, String service) {}
 
-    private final Rings rings;
+    private final RouteRegistry rings;
     private final @Nullable SharedPinStores redis;
 
-    public RingMetrics(Rings rings, @Nullable SharedPinStores redis) {
+    public RingMetrics(RouteRegistry rings, @Nullable SharedPinStores redis) {
         this.rings = rings;
         this.redis = redis;
     }
@@ -91,8 +91,9 @@ public final class RingMetrics implements MeterBinder {
 
         private Map<Object, Consumer<Meters>> wanted() {
             Map<Object, Consumer<Meters>> wanted = new LinkedHashMap<>();
-            for (RingRoute route : rings.routes().values()) {
-                RouteName name = new RouteName(route.spec().name(), route.spec().service());
+            for (Route route : rings.routes().values()) {
+                RouteName name =
+                        new RouteName(route.config().name(), route.config().service());
                 wanted.put(name, meters -> route(meters, name));
             }
             for (Group group : rings.groups()) {
@@ -101,7 +102,7 @@ public final class RingMetrics implements MeterBinder {
                     wanted.put(group, meters -> group(meters, group, pins));
                 }
                 SharedPinStores shared = redis;
-                if (shared != null && group.sticky() == Sticky.REDIS) {
+                if (shared != null && group.sticky().equals(Sticky.REDIS)) {
                     wanted.put(shared, meters -> store.describe(meters, shared));
                 }
             }
@@ -134,8 +135,8 @@ public final class RingMetrics implements MeterBinder {
         }
     }
 
-    private long count(RouteName name, ToLongFunction<RingRoute> count) {
-        RingRoute route = rings.routes().get(name.name());
+    private long count(RouteName name, ToLongFunction<Route> count) {
+        Route route = rings.routes().get(name.name());
         return route == null ? 0 : count.applyAsLong(route);
     }
 
@@ -145,7 +146,7 @@ public final class RingMetrics implements MeterBinder {
         meters.gauge("pins", "Pins that this gateway holds", tags, pins::size);
         meters.gauge("pins.limit", "The ceiling of the group's pins", tags, group::maxPins);
         meters.counter("pins.dropped", dropped, tags.and("store", "memory"), pins::dropped);
-        if (group.sticky() == Sticky.REDIS) {
+        if (group.sticky().equals(Sticky.REDIS)) {
             meters.counter("pins.dropped", dropped, tags.and("store", "redis"), pins::sharedDropped);
             meters.gauge("pins.shared.limit", "The ceiling of the group's pins in Redis", tags, pins::sharedLimit);
             meters.gauge("pins.shared", "Pins in Redis, from all gateways", tags, () -> {
@@ -168,7 +169,7 @@ public final class RingMetrics implements MeterBinder {
         meters.gauge("in.flight", "Requests and streams that are open", tags, service::inFlight);
         meters.gauge("fingerprint", "Equal on gateways that have the same ring", tags, () ->
                 (double) Fingerprint.of(service.members()).value());
-        meters.counter("rebuilds", "Rings that were built", tags, service::rebuilds);
+        meters.counter("rebuilds", "RouteRegistry that were built", tags, service::rebuilds);
         meters.counter("lists.refused", "Registry answers that were too large to place", tags, service::refusedLists);
         meters.counter("registry.errors", "Reads of the registry that failed", tags, service::registryErrors);
         // A registry that has never answered must still grow old, or no alert could fire for it.

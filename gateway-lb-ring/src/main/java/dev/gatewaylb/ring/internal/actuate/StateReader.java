@@ -1,14 +1,14 @@
 package dev.gatewaylb.ring.internal.actuate;
 
-import dev.gatewaylb.ring.internal.cluster.Group;
+import dev.gatewaylb.ring.internal.affinity.Affinity;
+import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Reason;
-import dev.gatewaylb.ring.internal.cluster.RouteSpec;
 import dev.gatewaylb.ring.internal.cluster.Service;
-import dev.gatewaylb.ring.internal.cluster.Sticky;
 import dev.gatewaylb.ring.internal.placement.Placement;
-import dev.gatewaylb.ring.internal.route.BoundRoute;
-import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.internal.route.RouteConfig;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 /** Describes a service. It keeps each service's shares until the ring or a state changes, and is not thread-safe. */
 final class StateReader {
 
-    private final RouteTable table;
+    private final RouteRegistry registry;
     private final Stopping stopping;
     private final Map<Placement, Shares> shares = new WeakHashMap<>();
 
@@ -35,8 +35,8 @@ final class StateReader {
         }
     }
 
-    StateReader(RouteTable table, Stopping stopping) {
-        this.table = table;
+    StateReader(RouteRegistry registry, Stopping stopping) {
+        this.registry = registry;
         this.stopping = stopping;
     }
 
@@ -75,8 +75,8 @@ final class StateReader {
                                 node -> instance(snapshot, members.get(node), node < byNode.length ? byNode[node] : 0))
                         .toList(),
                 snapshot.groups().stream().map(group -> group(snapshot, group)).toList(),
-                table.routes().values().stream()
-                        .filter(route -> route.route().group().service().equals(service))
+                registry.routes().values().stream()
+                        .filter(route -> route.service().equals(service))
                         .map(StateReader::route)
                         .sorted(Comparator.comparing(Answers.RouteState::route))
                         .toList(),
@@ -105,25 +105,25 @@ final class StateReader {
         OptionalLong shared = store == null ? OptionalLong.empty() : store.sharedSize();
         return new Answers.GroupState(
                 group.name(),
-                Formats.label(group.sticky()),
+                group.sticky().name(),
                 group.ttl().toSeconds(),
                 store == null ? null : snapshot.pinCounts().pins(group),
                 store == null ? null : group.maxPins(),
                 store == null ? null : store.dropped() + store.sharedDropped(),
                 shared.isPresent() ? shared.getAsLong() : null,
-                group.sticky() == Sticky.COOKIE
+                group.holder() == Affinity.Holder.CLIENT
                         ? snapshot.secondsSinceLastCookie(snapshot.members().all())
                         : null);
     }
 
-    private static Answers.RouteState route(BoundRoute route) {
-        RouteSpec spec = route.route().spec();
+    private static Answers.RouteState route(Route route) {
+        RouteConfig config = route.config();
         return new Answers.RouteState(
-                spec.name(),
-                spec.id(),
-                spec.group(),
-                Formats.label(spec.sticky()),
-                route.arguments().sources(),
-                Arrays.stream(Reason.values()).mapToLong(route.route()::moves).sum());
+                config.name(),
+                config.id(),
+                config.group(),
+                config.sticky().name(),
+                config.sources(),
+                Arrays.stream(Reason.values()).mapToLong(route::moves).sum());
     }
 }

@@ -1,8 +1,8 @@
 package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.cluster.Sticky;
 import dev.gatewaylb.ring.internal.discovery.RegisteredInstance;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -81,9 +81,11 @@ final class Stopping {
             reasons.add("It has " + Formats.count(pins, "pin") + ". Unless used again, the last expires in "
                     + wait(snapshot.pinCounts().lastExpiry(member.id()), now) + ".");
         }
-        long cookiesEnd = member.lastCookie() == 0 ? 0 : snapshot.expiry(Sticky.COOKIE, member.lastCookie());
+        long cookiesEnd = member.lastCookie() == 0 ? 0 : snapshot.expiry(Affinity.Holder.CLIENT, member.lastCookie());
         // A gateway that has just started has seen none of the sessions that cookies and Redis carry over.
-        long unseenEnd = Math.max(snapshot.expiry(Sticky.COOKIE, startedAt), snapshot.expiry(Sticky.REDIS, startedAt));
+        long unseenEnd = Math.max(
+                snapshot.expiry(Affinity.Holder.CLIENT, startedAt),
+                snapshot.expiry(Affinity.Holder.SHARED_STORE, startedAt));
         if (cookiesEnd > now) {
             reasons.add("It has a cookie session. Unless used again, that expires in " + wait(cookiesEnd, now) + ".");
         } else if (unseenEnd > now && pins == 0) {

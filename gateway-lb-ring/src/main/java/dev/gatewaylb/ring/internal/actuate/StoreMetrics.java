@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.actuate;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gatewaylb.ring.internal.cluster.Outcome;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.ring.internal.store.StoreObserver;
 import io.micrometer.core.instrument.Tags;

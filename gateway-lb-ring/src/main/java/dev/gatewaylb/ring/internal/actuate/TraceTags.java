@@ -2,7 +2,7 @@ package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.route.Call;
+import dev.gatewaylb.ring.internal.request.RingRequest;
 import io.micrometer.common.KeyValue;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationFilter;
@@ -14,11 +14,11 @@ public abstract class TraceTags implements ObservationFilter {
 
     private TraceTags() {}
 
-    abstract @Nullable Object callOf(Observation.Context context);
+    abstract @Nullable Object requestOf(Observation.Context context);
 
     @Override
     public final Observation.Context map(Observation.Context context) {
-        Decision decision = callOf(context) instanceof Call call ? call.decision() : null;
+        Decision decision = requestOf(context) instanceof RingRequest request ? request.decision() : null;
         if (decision != null) {
             context.addHighCardinalityKeyValue(
                     KeyValue.of("gateway.ring.reason", decision.reason().label()));
@@ -36,11 +36,11 @@ public abstract class TraceTags implements ObservationFilter {
 
         @Override
         @Nullable
-        Object callOf(Observation.Context context) {
+        Object requestOf(Observation.Context context) {
             return context
                             instanceof
                             org.springframework.http.server.reactive.observation.ServerRequestObservationContext server
-                    ? server.getAttributes().get(Call.ATTRIBUTE)
+                    ? server.getAttributes().get(RingRequest.ATTRIBUTE)
                     : null;
         }
     }
@@ -51,9 +51,9 @@ public abstract class TraceTags implements ObservationFilter {
 
         @Override
         @Nullable
-        Object callOf(Observation.Context context) {
+        Object requestOf(Observation.Context context) {
             return context instanceof ServerRequestObservationContext server && server.getCarrier() != null
-                    ? server.getCarrier().getAttribute(Call.ATTRIBUTE)
+                    ? server.getCarrier().getAttribute(RingRequest.ATTRIBUTE)
                     : null;
         }
     }

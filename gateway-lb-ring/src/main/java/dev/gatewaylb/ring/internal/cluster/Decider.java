@@ -3,19 +3,23 @@ package dev.gatewaylb.ring.internal.cluster;
 import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.pin.Pin;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one decision: from a request's key, pin and earlier attempts to an instance and a reason. It is synchronous and
- * writes no pin; {@link Visit} acts on the reason.
+ * The one decision: from a service's members and a request's {@link Query} to an instance and a reason. It reads only
+ * its arguments and changes nothing, so routing, explaining and previewing all call it.
  *
  * <p>Every way of being unavailable is a factor of 0 on the one ring, so a key's stand-in is the instance that would own
  * it if the other were gone, and a session moves once.
  */
-final class Decider {
+public final class Decider {
 
     /** An instance with fewer requests in flight is never overloaded. */
     private static final int LIGHT_LOAD = 8;
@@ -30,51 +34,64 @@ final class Decider {
         ALSO_EJECTED
     }
 
-    private final Visit visit;
     private final Members members;
-    private final @Nullable Set<String> eligible;
+    private final Query query;
     private final long now;
 
-    private Decider(Visit visit, Members members, @Nullable Set<String> eligible, long now) {
-        this.visit = visit;
+    private Decider(Members members, Query query, long now) {
         this.members = members;
-        this.eligible = eligible;
+        this.query = query;
         this.now = now;
     }
 
-    /** {@code eligible} holds the identities that the application's suppliers allow; null allows all. */
-    static Decision decide(Visit visit, @Nullable Set<String> eligible, long now) {
-        Group group = visit.route.group();
-        Members members = group.service().members();
-        Pin pin = visit.pin();
+    public static Decision decide(Members members, Query query, long now) {
+        Pin pin = query.pin();
         if (pin == null) {
-            return new Decider(visit, members, eligible, now).place();
+            return new Decider(members, query, now).place();
         }
-        boolean failover = visit.route.spec().failover();
         Member pinned = members.find(pin.instance(), now);
         Reason reason;
         if (pinned == null) {
-            reason = group.sticky().shared() && group.service().lags(pin, now) ? Reason.LAGGING : Reason.GONE;
-        } else if (visit.refusedBy(pinned)) {
+            reason = query.sharedPins() && members.mayLack(pin, now) ? Reason.LAGGING : Reason.GONE;
+        } else if (query.wasRefusedBy(pinned)) {
             reason = Reason.REFUSED;
         } else if (pinned.down(now)) {
             reason = Reason.EJECTED;
-        } else if (!allows(eligible, pinned) && !group.service().unchecked(pinned)) {
+        } else if (!query.allows(pinned) && !pinned.awaitsCheck()) {
             reason = Reason.FILTERED;
-        } else if (failover && visit.tried(pinned)) {
+        } else if (query.failover() && query.attemptOn(pinned) != null) {
             reason = Reason.RETRY;
         } else {
             return pinned.because(Reason.PINNED);
         }
-        if (!failover && reason != Reason.GONE) {
+        if (!query.failover() && reason != Reason.GONE) {
             return Decision.UNAVAILABLE;
         }
-        return new Decider(visit, members, eligible, now).standIn(pinned, reason);
+        return new Decider(members, query, now).standIn(pinned, reason);
     }
 
-    /** Suppliers no longer list a lingering member, and that is no verdict on it. */
-    private static boolean allows(@Nullable Set<String> eligible, Member member) {
-        return eligible == null || !member.listed() || eligible.contains(member.id());
+    /** The instances that would follow the first, in order, if each refused the connection. */
+    public static List<Member> standIns(Members members, Query query, long now, int most) {
+        List<Member> order = new ArrayList<>();
+        Member member = decide(members, query, now).member();
+        while (member != null && order.size() <= most) {
+            order.add(member);
+            query = query.refusedBy(member);
+            member = decide(members, query, now).member();
+        }
+        return order.stream().skip(1).toList();
+    }
+
+    /** What each listed member's weight is multiplied by when a new key is placed. */
+    public static double[] factors(Members members, @Nullable Set<String> eligible, long now) {
+        Decider decider = new Decider(members, new Query(null, null, false, false, true, eligible, null, 0, null), now);
+        return Stream.of(Tier.values())
+                .map(tier -> members.listed().stream()
+                        .mapToDouble(each -> decider.factor(each, tier))
+                        .toArray())
+                .filter(factors -> Arrays.stream(factors).anyMatch(factor -> factor > 0))
+                .findFirst()
+                .orElse(new double[members.listed().size()]);
     }
 
     private Decision standIn(@Nullable Member pinned, Reason reason) {
@@ -91,8 +108,8 @@ final class Decider {
     }
 
     private Decision place() {
-        boolean keyed = visit.key() != null;
-        if (keyed && !visit.route.spec().failover()) {
+        boolean keyed = query.key() != null;
+        if (keyed && !query.failover()) {
             return soleOwner();
         }
         for (Tier tier : Tier.values()) {
@@ -108,7 +125,7 @@ final class Decider {
 
     /** What one gateway alone knows, such as an ejection or a failed check, must not give a key a second owner. */
     private Decision soleOwner() {
-        ToDoubleFunction<Member> factor = each -> (allows(eligible, each) || each.unhealthy()) ? each.warmth(now) : 0;
+        ToDoubleFunction<Member> factor = each -> (query.allows(each) || each.unhealthy()) ? each.warmth(now) : 0;
         Member owner = owner(each -> each.draining() ? 0 : factor.applyAsDouble(each));
         if (owner == null) {
             owner = owner(factor);
@@ -116,33 +133,34 @@ final class Decider {
         if (owner == null) {
             return Decision.NO_INSTANCE;
         }
-        return owner.down(now) || visit.refusedBy(owner) ? Decision.UNAVAILABLE : owner.because(placed());
+        return owner.down(now) || query.wasRefusedBy(owner) ? Decision.UNAVAILABLE : owner.because(placed());
     }
 
     private Reason placed() {
-        if (visit.claims()) {
+        if (query.claims()) {
             return Reason.NEW;
+        } else if (query.tried() != null) {
+            return query.tried().refused() ? Reason.REFUSED : Reason.RETRY;
         }
-        Reason again = visit.whyAgain();
-        return again != null ? again : visit.key() == null ? Reason.SPREAD : Reason.RING;
+        return query.key() == null ? Reason.SPREAD : Reason.RING;
     }
 
     private double factor(Member member, Tier tier) {
-        if (visit.tried(member) || !allows(eligible, member)) {
+        if (query.attemptOn(member) != null || !query.allows(member)) {
             return 0;
         }
         if (tier != Tier.ALSO_EJECTED && member.down(now)) {
             return 0;
         }
         // A busy trial holds back only new work: concurrent requests of a moving session must agree.
-        boolean resting = member.draining() || (visit.pin() == null && member.health.trialBusy());
+        boolean resting = member.draining() || (query.pin() == null && member.health.trialBusy());
         return tier == Tier.AVAILABLE && resting ? 0 : member.warmth(now);
     }
 
     private @Nullable Member owner(ToDoubleFunction<Member> factor) {
-        Pin pin = visit.pin();
-        String key = visit.key();
-        return ownerAt(members.placement().position(key != null ? key : Group.sessionOf(requireNonNull(pin))), factor);
+        String key = query.key();
+        return ownerAt(
+                members.placement().position(key != null ? key : Query.keyOf(requireNonNull(query.pin()))), factor);
     }
 
     private @Nullable Member ownerAt(long position, ToDoubleFunction<Member> factor) {
@@ -156,32 +174,35 @@ final class Decider {
 
     /** Round robin, or an even sweep of the ring where weights differ. */
     private @Nullable Member inTurn(ToDoubleFunction<Member> factor) {
-        RingRoute route = visit.route;
         List<Member> listed = members.listed();
-        if (members.equalWeights() && !route.group().service().warming(now)) {
-            for (int i = 0; i < listed.size(); i++) {
-                Member member = listed.get(Math.floorMod(route.turn(visit.real()), listed.size()));
-                if (factor.applyAsDouble(member) > 0) {
-                    return member;
-                }
-            }
+        if (listed.isEmpty() || !members.equalWeights(now)) {
+            return ownerAt(query.turn() * GOLDEN_STEP, factor);
         }
-        return ownerAt(route.turn(visit.real()) * GOLDEN_STEP, factor);
+        Predicate<Member> serves = each -> factor.applyAsDouble(each) > 0;
+        int place = Math.floorMod(query.turn(), listed.size());
+        if (serves.test(listed.get(place))) {
+            return listed.get(place);
+        }
+        // The turns of those who cannot serve are dealt out to the others, also in turn.
+        List<Member> able = listed.stream().filter(serves).toList();
+        long passedOn = query.turn() / listed.size() * (listed.size() - able.size())
+                + listed.stream().limit(place).filter(serves.negate()).count();
+        return able.isEmpty() ? null : able.get(Math.floorMod(passedOn, able.size()));
     }
 
     /** The hot key spills first: at the bound if it holds half of that itself, while any other key waits for double. */
     private Member withinBound(Member owner, ToDoubleFunction<Member> factor) {
-        RingRoute route = visit.route;
-        if (route.spec().loadFactor() == 0 || owner.inFlight() < LIGHT_LOAD) {
+        Query.Load load = query.load();
+        if (load == null || owner.inFlight() < LIGHT_LOAD) {
             return owner;
         }
         ToDoubleFunction<Member> weight = each -> each.instance().weight() * factor.applyAsDouble(each);
-        double perWeight = route.spec().loadFactor()
-                * (route.group().service().inFlight() + 1)
+        double perWeight = load.factor()
+                * (load.ofService() + 1)
                 / members.listed().stream().mapToDouble(weight).sum();
         ToDoubleFunction<Member> bound = each -> Math.ceil(perWeight * weight.applyAsDouble(each));
         double ownersBound = bound.applyAsDouble(owner);
-        boolean hot = 2.0 * route.keyLoad(visit.digest(), 0) >= ownersBound;
+        boolean hot = 2.0 * load.ofKey() >= ownersBound;
         if (owner.inFlight() < (hot ? ownersBound : 2 * ownersBound)) {
             return owner;
         }

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** An instance and the reason for it. Each member keeps one for every reason, so deciding allocates nothing. */
 public final class Decision {
 
-    static final Decision UNAVAILABLE = new Decision(null, Reason.UNAVAILABLE);
+    public static final Decision UNAVAILABLE = new Decision(null, Reason.UNAVAILABLE);
     public static final Decision NO_INSTANCE = new Decision(null, Reason.NO_INSTANCE);
 
     private final @Nullable Member member;
@@ -27,7 +27,8 @@ public final class Decision {
         return reason;
     }
 
-    CompletableFuture<Decision> done() {
+    /** This decision as a future, for a request that waited for nothing. */
+    public CompletableFuture<Decision> done() {
         return done;
     }
 }

@@ -14,6 +14,9 @@ final class Departures {
 
     private final Map<String, Long> leftAt = new LinkedHashMap<>();
 
+    /** When the registry last answered; 0 if never. */
+    volatile long lastAnswer;
+
     synchronized void left(String id, long now) {
         leftAt.remove(id);
         leftAt.put(id, now);
@@ -23,12 +26,12 @@ final class Departures {
     }
 
     /** For a pin whose instance is not a member here. */
-    synchronized boolean mayBeNew(Pin pin, long lastAnswer) {
+    synchronized boolean mayBeNew(Pin pin) {
         Long left = leftAt.get(pin.instance());
         return (left == null || pin.created() > left) && pin.created() > lastAnswer - LAG_MILLIS;
     }
 
-    synchronized void prune(long lastAnswer) {
+    synchronized void prune() {
         leftAt.values().removeIf(left -> left <= lastAnswer - LAG_MILLIS);
     }
 }

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** An instance with its state on this gateway, which outlives ring rebuilds and route refreshes. */
@@ -40,13 +41,16 @@ public final class Member {
     private volatile long lingersUntil = LISTED;
     private volatile boolean drained;
 
-    /** The active health check's; null without one. */
+    /** The active health check's verdict; null without one. */
     private volatile @Nullable Boolean passes;
+
+    private final BooleanSupplier checksHealth;
 
     private volatile long lastCookie;
 
-    Member(Instance instance) {
+    Member(Instance instance, BooleanSupplier checksHealth) {
         this.instance = instance;
+        this.checksHealth = checksHealth;
     }
 
     public String id() {
@@ -97,6 +101,10 @@ public final class Member {
         return now >= end ? 1 : Math.max(COLDEST, (double) (now - joinedAt) / (double) (end - joinedAt));
     }
 
+    long warmAt() {
+        return warmAt;
+    }
+
     boolean draining() {
         return drained || instance.draining();
     }
@@ -117,7 +125,7 @@ public final class Member {
         return now >= lingersUntil;
     }
 
-    Decision because(Reason reason) {
+    public Decision because(Reason reason) {
         // Racing threads make equal immutable values.
         Decision decision = decisions[reason.index()];
         if (decision == null) {
@@ -151,15 +159,16 @@ public final class Member {
         this.drained = drained;
     }
 
-    boolean hasVerdict() {
-        return passes != null;
+    /** Whether the application's suppliers leave it out merely because they have not checked its health yet. */
+    boolean awaitsCheck() {
+        return passes == null && checksHealth.getAsBoolean();
     }
 
     void setVerdict(@Nullable Boolean passes) {
         this.passes = passes;
     }
 
-    void sawCookie(long now) {
+    public void sawCookie(long now) {
         if (lastCookie != now) {
             lastCookie = now;
         }

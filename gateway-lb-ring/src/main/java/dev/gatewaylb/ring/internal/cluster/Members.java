@@ -3,9 +3,11 @@ package dev.gatewaylb.ring.internal.cluster;
 import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.internal.placement.Placement;
+import dev.gatewaylb.ring.pin.Pin;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -19,9 +21,12 @@ public final class Members {
     private final Map<String, Member> byId;
     private final List<Member> listed;
     private final boolean equalWeights;
+    private final long warmAt;
+    private final Departures departures;
 
     /** {@code byId} holds the placement's nodes, and the members that linger. */
-    Members(Placement placement, Map<String, Double> weights, Map<String, Member> byId) {
+    Members(Placement placement, Map<String, Double> weights, Map<String, Member> byId, Departures departures) {
+        this.departures = departures;
         this.placement = placement;
         this.weights = Collections.unmodifiableMap(weights);
         this.byId = byId;
@@ -29,6 +34,7 @@ public final class Members {
                 .map(id -> requireNonNull(byId.get(id)))
                 .toList();
         this.equalWeights = weights.values().stream().distinct().count() <= 1;
+        this.warmAt = listed.stream().mapToLong(Member::warmAt).max().orElse(0);
     }
 
     public Placement placement() {
@@ -64,7 +70,24 @@ public final class Members {
         return member == null || member.gone(now) ? null : member;
     }
 
-    boolean equalWeights() {
-        return equalWeights;
+    /** Whether a pin from another gateway may name an instance that the registry has yet to tell this one of. */
+    public boolean mayLack(Pin pin, long now) {
+        return find(pin.instance(), now) == null && departures.mayBeNew(pin);
+    }
+
+    /** These members as they would be on another ring. Those that it adds are healthy and warm. */
+    public Members preview(Placement next, Map<String, Double> nextWeights) {
+        record Added(String id, String address, double weight, boolean draining) implements Instance {}
+        Map<String, Member> all = new HashMap<>(byId);
+        nextWeights.forEach((id, weight) -> {
+            if (!weights.containsKey(id)) {
+                all.put(id, new Member(new Added(id, id, weight, false), () -> false));
+            }
+        });
+        return new Members(next, nextWeights, all, departures);
+    }
+
+    boolean equalWeights(long now) {
+        return equalWeights && now >= warmAt;
     }
 }

@@ -39,7 +39,7 @@ public enum Reason {
     }
 
     @SuppressWarnings("EnumOrdinal") // For arrays that live no longer than the process.
-    int index() {
+    public int index() {
         return ordinal();
     }
 

@@ -3,16 +3,16 @@ package dev.gatewaylb.ring.internal.cluster;
 import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.placement.Placement;
-import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -24,11 +24,13 @@ import org.jspecify.annotations.Nullable;
 public final class Service {
 
     private final String id;
-    private final InstantSource clock;
+    private final RingClock clock;
     private final Runnable onChange;
     private final ChangeLog log;
     private final Departures departures = new Departures();
-    private final Traffic traffic;
+    private final OutlierDetector outliers;
+    private final AtomicInteger inFlight = new AtomicInteger();
+    private final Object admission = new Object();
     private final CompletableFuture<Void> known = new CompletableFuture<>();
     private final AtomicLong rebuilds = new AtomicLong();
     private final AtomicLong refusedLists = new AtomicLong();
@@ -36,9 +38,9 @@ public final class Service {
 
     private volatile ServiceSettings settings;
     private volatile Members members;
-    private volatile long lastAnswer;
+
     private volatile long builtAt;
-    private volatile long warmAt;
+
     private volatile boolean checksHealth;
     private volatile @Nullable Long emptySince;
     private volatile Function<String, CompletableFuture<Void>> catchUp = id -> CompletableFuture.completedFuture(null);
@@ -46,15 +48,15 @@ public final class Service {
     private @Nullable Map<String, Double> refused;
     private boolean started;
 
-    Service(String id, ServiceSettings settings, InstantSource clock, Runnable onChange) {
+    public Service(String id, ServiceSettings settings, RingClock clock, Runnable onChange) {
         this.id = id;
         this.settings = settings;
         this.placedWith = settings;
         this.clock = clock;
         this.onChange = onChange;
         this.log = new ChangeLog(id);
-        this.members = new Members(settings.place(Map.of(), null), Map.of(), Map.of());
-        this.traffic = new Traffic(this, log);
+        this.members = new Members(settings.place(Map.of(), null), Map.of(), Map.of(), departures);
+        this.outliers = new OutlierDetector(this, log);
     }
 
     public String id() {
@@ -76,7 +78,7 @@ public final class Service {
 
     /** When the registry last answered, in epoch milliseconds; 0 if never. */
     public long lastAnswer() {
-        return lastAnswer;
+        return departures.lastAnswer;
     }
 
     /** When the ring was built, in epoch milliseconds; 0 if never. */
@@ -98,7 +100,17 @@ public final class Service {
     }
 
     public int inFlight() {
-        return traffic.inFlight();
+        return inFlight.get();
+    }
+
+    void addInFlight(Member member, int requests) {
+        member.inFlight.addAndGet(requests);
+        inFlight.addAndGet(requests);
+    }
+
+    /** The lock to hold from deciding to counting a request, where a load bound must hold exactly. */
+    public Object admission() {
+        return admission;
     }
 
     /** Whether the registry says "no instances" and is not believed yet. */
@@ -112,7 +124,7 @@ public final class Service {
         synchronized (this) {
             long now = clock.millis();
             changed = believes(instances, now) && apply(distinct(instances), now);
-            lastAnswer = now;
+            departures.lastAnswer = now;
         }
         if (changed) {
             onChange.run();
@@ -144,11 +156,6 @@ public final class Service {
     /** Says that the application checks health, and so leaves out the members that it has no verdict on. */
     public void expectHealthChecks() {
         checksHealth = true;
-    }
-
-    /** Whether the suppliers would leave the member out merely because they have not checked it. */
-    boolean unchecked(Member member) {
-        return checksHealth && !member.hasVerdict();
     }
 
     /** The verdict of the application's active health check; null for none. */
@@ -225,17 +232,16 @@ public final class Service {
         Map<String, Member> byId = new HashMap<>();
         members.all().forEach(member -> byId.put(member.id(), member));
         instances.forEach((name, instance) -> {
-            Member member = byId.computeIfAbsent(name, absent -> new Member(instance));
+            Member member = byId.computeIfAbsent(name, absent -> new Member(instance, () -> checksHealth));
             if (!members.weights().containsKey(name)) {
                 member.join(now, warmUp);
-                warmAt = Math.max(warmAt, warmUp.isZero() ? 0 : now + warmUp.toMillis());
             }
         });
         List<Member> leaving = members.listed().stream()
                 .filter(member -> !instances.containsKey(member.id()))
                 .toList();
         // The ring lets go of a member before its pins do, so no request is sent to one that counts as gone.
-        members = new Members(placement, weights, byId);
+        members = new Members(placement, weights, byId, departures);
         long end = now + settings.linger().toMillis();
         for (Member member : leaving) {
             departures.left(member.id(), end);
@@ -246,11 +252,11 @@ public final class Service {
     }
 
     /** Notices what time alone has changed. */
-    void maintain() {
+    public void maintain() {
         boolean changed;
         synchronized (this) {
             changed = review(clock.millis());
-            departures.prune(lastAnswer);
+            departures.prune();
         }
         if (changed) {
             onChange.run();
@@ -273,31 +279,27 @@ public final class Service {
             current.all().stream()
                     .filter(member -> !member.gone(now))
                     .forEach(member -> staying.put(member.id(), member));
-            members = new Members(current.placement(), new HashMap<>(current.weights()), staying);
+            members = new Members(current.placement(), new HashMap<>(current.weights()), staying, departures);
         }
         return anyGone;
     }
 
     /** A changed placement takes effect with the registry's next answer. */
-    void configure(ServiceSettings settings) {
+    public void configure(ServiceSettings settings) {
         this.settings = settings;
     }
 
-    /** Whether a pin from another gateway may name an instance that the registry has yet to tell this one of. */
-    boolean lags(Pin pin, long now) {
-        return members.find(pin.instance(), now) == null && departures.mayBeNew(pin, lastAnswer);
-    }
-
-    CompletableFuture<Void> catchUp(String instance) {
+    /** Completes once the registry has been asked about an instance that a pin names, or that has taken too long. */
+    public CompletableFuture<Void> catchUp(String instance) {
         return catchUp.apply(instance);
     }
 
-    boolean warming(long now) {
-        return now < warmAt;
+    OutlierDetector outliers() {
+        return outliers;
     }
 
-    Traffic traffic() {
-        return traffic;
+    public RingClock clock() {
+        return clock;
     }
 
     public long now() {

@@ -2,8 +2,8 @@ package dev.gatewaylb.ring.internal.discovery;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -28,7 +28,7 @@ public final class Discovery implements ApplicationListener<ApplicationEvent>, A
     private static final Log LOG = LogFactory.getLog(Discovery.class);
     private static final int TICKS_PER_SECOND = 10;
 
-    private final Rings rings;
+    private final RouteRegistry rings;
     private final LoadBalancerClientFactory clients;
     private final DiscoveryThreads threads = DiscoveryThreads.create();
     private final Map<Service, ServiceWatch> watches = new ConcurrentHashMap<>();
@@ -36,7 +36,7 @@ public final class Discovery implements ApplicationListener<ApplicationEvent>, A
     private boolean closed;
     private long ticks;
 
-    public Discovery(Rings rings, LoadBalancerClientFactory clients) {
+    public Discovery(RouteRegistry rings, LoadBalancerClientFactory clients) {
         this.rings = rings;
         this.clients = clients;
     }
@@ -69,9 +69,10 @@ public final class Discovery implements ApplicationListener<ApplicationEvent>, A
         }
     }
 
-    /** Null if no route names the service any more. */
-    public @Nullable ServiceWatch watch(Service service) {
-        return watches.get(service);
+    /** Null until the service's load-balancer context has started, and once no route names it. */
+    public @Nullable SupplierChain suppliers(Service service) {
+        ServiceWatch watch = watches.get(service);
+        return watch == null ? null : watch.chain();
     }
 
     private void tick() {

@@ -2,6 +2,8 @@ package dev.gatewaylb.ring.internal.route;
 
 import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.config.Setting;
+import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.http.RequestView;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -18,7 +20,7 @@ public record KeyExpression(List<List<KeySource>> alternatives) {
 
     private static final int MOST_SOURCES = 32;
 
-    static KeyExpression parse(Setting value) {
+    public static KeyExpression parse(Setting value) {
         List<List<KeySource>> alternatives = new ArrayList<>();
         int count = 0;
         for (String alternative : value.text().split(",", -1)) {
@@ -53,8 +55,7 @@ public record KeyExpression(List<List<KeySource>> alternatives) {
     }
 
     /** For an expression with no source that {@link KeySource#waits()}. */
-    @Nullable
-    String read(RequestView request, boolean nginx) {
+    public @Nullable String read(RequestView request, boolean nginx) {
         for (List<KeySource> sources : alternatives) {
             String key = sources.size() == 1
                     ? sources.get(0).read(request)
@@ -72,7 +73,7 @@ public record KeyExpression(List<List<KeySource>> alternatives) {
         return null;
     }
 
-    Mono<String> resolve(RequestView request, boolean nginx) {
+    public Mono<String> resolve(RequestView request, boolean nginx) {
         Mono<String> key = Mono.empty();
         for (List<KeySource> sources : alternatives) {
             key = key.switchIfEmpty(Flux.fromIterable(sources)

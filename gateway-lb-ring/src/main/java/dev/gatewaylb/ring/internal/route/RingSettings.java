@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.route;
 
+import dev.gatewaylb.ring.internal.affinity.CookieSeal;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import dev.gatewaylb.ring.internal.config.CookieSettings;
 import dev.gatewaylb.ring.internal.config.Setting;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record RingSettings(
         boolean enabled,
         int shards,
-        RingArguments defaults,
+        RouteConfig defaults,
         CookieSettings cookie,
         @Nullable CookieSeal seal,
         RedisSettings redis,

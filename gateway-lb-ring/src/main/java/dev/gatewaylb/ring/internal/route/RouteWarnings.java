@@ -1,8 +1,8 @@
 package dev.gatewaylb.ring.internal.route;
 
 import dev.gatewaylb.ring.internal.Printable;
-import dev.gatewaylb.ring.internal.cluster.RouteSpec;
-import dev.gatewaylb.ring.internal.cluster.Sticky;
+import dev.gatewaylb.ring.internal.affinity.Sticky;
+import dev.gatewaylb.ring.internal.http.KeySource;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,37 +18,38 @@ import org.apache.commons.logging.LogFactory;
 /** Logs what is allowed in a set of routes but is probably not meant, once for as long as it holds. */
 final class RouteWarnings {
 
-    private static final Log LOG = LogFactory.getLog(RouteTable.class);
+    private static final Log LOG = LogFactory.getLog(RouteRegistry.class);
 
     private Set<String> logged = Set.of();
 
     /** {@code configured} holds the ids under {@code gateway.ring.services} that should each have a route. */
-    void review(List<RoutePlan> plans, Set<String> configured) {
+    void review(List<RouteConfig> configs, Set<String> configured) {
         Set<String> services =
-                plans.stream().map(plan -> plan.spec().service()).collect(Collectors.toCollection(TreeSet::new));
+                configs.stream().map(RouteConfig::service).collect(Collectors.toCollection(TreeSet::new));
         Set<String> warnings = new LinkedHashSet<>();
-        splitSessions(plans, warnings);
+        splitSessions(configs, warnings);
         twoSpellings(services, warnings);
         unusedSettings(services, configured, warnings);
         warnings.stream().filter(warning -> !logged.contains(warning)).forEach(LOG::warn);
         logged = warnings;
     }
 
-    private static void splitSessions(List<RoutePlan> plans, Set<String> warnings) {
-        Map<List<String>, RouteSpec> byKey = new HashMap<>();
-        for (RoutePlan plan : plans) {
-            RouteSpec spec = plan.spec();
-            KeySource learn = plan.arguments().learn();
+    private static void splitSessions(List<RouteConfig> configs, Set<String> warnings) {
+        Map<List<String>, RouteConfig> byKey = new HashMap<>();
+        for (RouteConfig config : configs) {
+            KeySource learn = config.learn();
             List<String> keys = Stream.concat(
-                            Stream.ofNullable(learn).map(List::of), plan.arguments().key().alternatives().stream())
+                            Stream.ofNullable(learn).map(List::of), config.key().alternatives().stream())
                     .map(sources -> new KeyExpression(List.of(sources)).toString())
                     .toList();
             for (String key : keys.isEmpty() ? List.of("its cookie") : keys) {
-                RouteSpec first = byKey.putIfAbsent(List.of(spec.service(), key.toLowerCase(Locale.ROOT)), spec);
-                boolean pinned = first != null && (first.sticky() != Sticky.NONE || spec.sticky() != Sticky.NONE);
-                if (first != null && pinned && !first.group().equals(spec.group())) {
-                    warnings.add("Routes '" + Printable.of(first.name()) + "' and '" + Printable.of(spec.name())
-                            + "' share the service " + spec.service() + " and the key " + key
+                RouteConfig first = byKey.putIfAbsent(List.of(config.service(), key.toLowerCase(Locale.ROOT)), config);
+                boolean pinned = first != null
+                        && !(first.sticky().equals(Sticky.NONE)
+                                && config.sticky().equals(Sticky.NONE));
+                if (first != null && pinned && !first.group().equals(config.group())) {
+                    warnings.add("Routes '" + Printable.of(first.name()) + "' and '" + Printable.of(config.name())
+                            + "' share the service " + config.service() + " and the key " + key
                             + ", but not their pins, so one session can end up on two instances."
                             + " Give both the same group.");
                     break;

@@ -1,4 +1,4 @@
-/** What every HTTP stack shares: the arguments of a route, keys, cookies and the load balancer. */
+/** The arguments of {@code Ring}, the live route, and the registry of all routes. */
 @NullMarked
 package dev.gatewaylb.ring.internal.route;
 

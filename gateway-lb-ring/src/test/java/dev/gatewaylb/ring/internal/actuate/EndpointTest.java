@@ -18,10 +18,10 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.cluster.RingRoute;
-import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.Visit;
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Output;
@@ -342,7 +342,7 @@ class EndpointTest {
                 TestRegistry.instance(3, "ring-id", "Draining", "ring-draining", "true"),
                 TestRegistry.instance(4, "ring-id", "Down")));
         gateway.serve(service, list.toArray(ServiceInstance[]::new));
-        Service live = gateway.bean(Rings.class).services().get(service);
+        Service live = gateway.bean(RouteRegistry.class).services().get(service);
         Member down = live.members().find("Down", clock.millis());
         live.healthChecked(down, false);
         List<String> before = owners(service);
@@ -370,10 +370,10 @@ class EndpointTest {
 
     /** The route's real decisions, for more keys than HTTP would carry in a test's time. */
     private static List<String> owners(String route) {
-        RingRoute ring = gateway.bean(Rings.class).routes().get(route);
+        Route ring = gateway.bean(RouteRegistry.class).routes().get(route);
         return keys("user", 30_000).stream()
                 .map(key -> {
-                    Visit visit = ring.visit(key, null, null);
+                    Visit visit = Visit.of(ring, key, null, null);
                     String owner = visit.next(null).join().member().id();
                     visit.end();
                     return owner;
@@ -445,7 +445,7 @@ class EndpointTest {
         assertThat(operator.drain("last", "A", true).get("waitingFor").toString())
                 .contains("No other instance");
 
-        Visit open = gateway.bean(Rings.class).routes().get("last").visit(null, null, null);
+        Visit open = Visit.of(gateway.bean(RouteRegistry.class).routes().get("last"), null, null, null);
         assertThat(open.next(null).join().member().id()).isEqualTo("A");
         gateway.serve("last", named(a), named(b));
         assertThat(texts(operator.instance("last", "A").get("waitingFor")))

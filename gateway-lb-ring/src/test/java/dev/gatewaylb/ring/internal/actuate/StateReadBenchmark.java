@@ -5,9 +5,9 @@ import static dev.gatewaylb.testing.TestGateway.ring;
 import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gatewaylb.ring.internal.cluster.RingRoute;
-import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.internal.cluster.Visit;
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.TestGateway;
 import dev.gatewaylb.testing.TestRegistry;
 import java.net.http.HttpResponse;
@@ -43,9 +43,9 @@ class StateReadBenchmark {
                     IntStream.rangeClosed(1, INSTANCES)
                             .mapToObj(TestRegistry::instance)
                             .toArray(ServiceInstance[]::new));
-            RingRoute route = gateway.bean(Rings.class).routes().get("app");
+            Route route = gateway.bean(RouteRegistry.class).routes().get("app");
             for (int i = 0; i < PINS; i++) {
-                Visit visit = route.visit("user-" + i, null, null);
+                Visit visit = Visit.of(route, "user-" + i, null, null);
                 visit.next(null).join();
                 visit.end();
             }

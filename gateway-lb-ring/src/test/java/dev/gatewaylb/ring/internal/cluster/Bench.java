@@ -2,12 +2,25 @@ package dev.gatewaylb.ring.internal.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.ring.autoconfigure.LiveSettings;
+import dev.gatewaylb.ring.internal.RingClock;
+import dev.gatewaylb.ring.internal.affinity.Affinity;
+import dev.gatewaylb.ring.internal.affinity.CookieSeal;
+import dev.gatewaylb.ring.internal.affinity.Sticky;
+import dev.gatewaylb.ring.internal.route.RingSettings;
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.internal.route.RouteConfig;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
+import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.TestClock;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.springframework.core.env.StandardEnvironment;
 
 /** One service with one route on an injected clock, driven without HTTP. */
 final class Bench {
@@ -28,17 +41,41 @@ final class Bench {
 
     static final int PAGE = 1;
 
-    final TestClock clock = new TestClock();
-    final Rings rings = new Rings(clock, 2, () -> {
-        throw new AssertionError("No shared store is used");
-    });
-    final RingRoute route;
-    final Service service;
+    private static final RingSettings BASE = new LiveSettings(new StandardEnvironment()).get();
+    private static final CookieSeal SEAL = new CookieSeal(List.of(new byte[32]));
 
-    Bench(RouteSpec spec, ServiceSettings settings) {
-        rings.install(List.of(spec), id -> settings);
+    final TestClock clock = new TestClock();
+    final RouteRegistry rings;
+    final Route route;
+    final Service service;
+    private RingSettings settings;
+
+    Bench(RouteConfig spec, ServiceSettings settings) {
+        this(spec, settings, null);
+    }
+
+    Bench(RouteConfig spec, ServiceSettings settings, SharedPinStores redis) {
+        rings = new RouteRegistry(() -> this.settings, new Affinity.Stores(new RingClock(clock), 2, () -> redis));
+        install(List.of(spec), settings);
         route = rings.routes().get(spec.name());
         service = route.group().service();
+    }
+
+    void install(List<RouteConfig> routes, ServiceSettings service) {
+        settings = new RingSettings(
+                true, 2, RouteConfig.DEFAULT, BASE.cookie(), SEAL, BASE.redis(), service, Map.of(), Map.of());
+        rings.install("bench", routes);
+    }
+
+    /** The same on a route that learns ids from the header {@link Visit#ID}. */
+    static Bench learning(double loadFactor, String... ids) {
+        Bench bench = new Bench(learning(spec(Sticky.MEMORY, loadFactor, true)), ServiceSettings.DEFAULT);
+        bench.list(ids);
+        return bench;
+    }
+
+    static RouteConfig learning(RouteConfig spec) {
+        return spec.with(Map.of("learn", "header:" + Visit.ID), "");
     }
 
     static Bench of(Sticky sticky, String... ids) {
@@ -47,9 +84,28 @@ final class Bench {
         return bench;
     }
 
-    static RouteSpec spec(Sticky sticky, double loadFactor, boolean failover) {
-        return new RouteSpec(
-                "route", "route", "service", "route", sticky, Duration.ofMinutes(30), 100_000, loadFactor, failover);
+    static RouteConfig spec(Sticky sticky, double loadFactor, boolean failover) {
+        return spec("route", sticky, Duration.ofMinutes(30), 100_000, loadFactor, failover);
+    }
+
+    static RouteConfig spec(
+            String group, Sticky sticky, Duration ttl, long maxPins, double loadFactor, boolean failover) {
+        Map<String, String> arguments = Map.of(
+                "key",
+                "header:X-User-Id",
+                "group",
+                group,
+                "sticky",
+                sticky.name(),
+                "ttl",
+                ttl.toString(),
+                "max-pins",
+                Long.toString(maxPins),
+                "load-factor",
+                loadFactor == 0 ? "off" : Double.toString(loadFactor),
+                "on-unavailable",
+                failover ? "failover" : "reject");
+        return RouteConfig.DEFAULT.with(arguments, "").of("route", "route", "service", UnaryOperator.identity());
     }
 
     static ServiceSettings settings(Duration warmUp, Duration linger) {
@@ -77,7 +133,7 @@ final class Bench {
 
     /** A request with this key or none, and no issued id or cookie. */
     Visit visit(String key) {
-        return route.visit(key, null, null);
+        return Visit.of(route, key, null, null);
     }
 
     /** A request that is under way on this instance, whatever the ring would say. */

@@ -3,7 +3,9 @@ package dev.gatewaylb.ring.internal.cluster;
 import static dev.gatewaylb.ring.internal.cluster.Bench.PAGE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Bench.Node;
+import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.pin.Pin;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Output;
@@ -114,10 +116,8 @@ class DecisionTest {
             bench.list("a", "b");
             String key = bench.keyOn("a");
             Visit visit = bench.visit(key);
-            Member owner = visit.nextOrStartOver(null).join().member();
-            assertThat(visit.nextOrStartOver(null).join().member())
-                    .as("a retry")
-                    .isSameAs(owner);
+            Member owner = visit.next(null).join().member();
+            assertThat(visit.next(null).join().member()).as("a retry").isSameAs(owner);
             visit.refused();
             assertThat(visit.next(null).join().reason()).isEqualTo(Reason.UNAVAILABLE);
 
@@ -138,7 +138,7 @@ class DecisionTest {
         });
         long made = bench.clock.millis();
         Function<Pin, Reason> reason =
-                pin -> bench.route.visit(null, null, pin).next(null).join().reason();
+                pin -> Visit.of(bench.route, null, null, pin).next(null).join().reason();
         bench.list("a");
 
         assertThat(reason.apply(new Pin("left", made, made))).isEqualTo(Reason.GONE);
@@ -162,7 +162,7 @@ class DecisionTest {
 
         assertThat(counts(4, () -> {
                     bench.clock.advance(Duration.ofMillis(1));
-                    Visit visit = bench.route.visit(null, null, pin);
+                    Visit visit = Visit.of(bench.route, null, null, pin);
                     visit.next(null).join();
                     visit.refused();
                     return visit.next(null).join();
@@ -176,7 +176,7 @@ class DecisionTest {
         bench.service.expectHealthChecks();
         Pin pin = new Pin("joiner", bench.clock.millis(), bench.clock.millis());
         Supplier<Reason> pinned = () ->
-                bench.route.visit(null, null, pin).next(Set.of("a")).join().reason();
+                Visit.of(bench.route, null, null, pin).next(Set.of("a")).join().reason();
 
         assertThat(pinned.get()).isEqualTo(Reason.PINNED);
         assertThat(counts(10, () -> bench.visit(null).next(Set.of("a")).join())).containsOnlyKeys("a");
@@ -189,7 +189,7 @@ class DecisionTest {
     @Test
     void explainingPinsNothingAndForetellsEachFailover() {
         Bench bench = Bench.of(Sticky.MEMORY, "a", "b", "c", "d");
-        Explanation explanation = bench.visit("key").explain(null, 10).join();
+        Visit.Explanation explanation = bench.visit("key").explain(null, 10).join();
         assertThat(explanation.decision().reason()).isEqualTo(Reason.NEW);
         assertThat(bench.route.group().store().size()).isZero();
         assertThat(bench.route.decisions(Reason.NEW)).isZero();
@@ -232,8 +232,7 @@ class DecisionTest {
 
     @Test
     void reachingMaxPinsIsLoggedOnceAMinute() {
-        RouteSpec small =
-                new RouteSpec("route", "route", "service", "shop", Sticky.MEMORY, Duration.ofHours(1), 10, 0, true);
+        RouteConfig small = Bench.spec("shop", Sticky.MEMORY, Duration.ofHours(1), 10, 0, true);
         Bench bench = new Bench(small, ServiceSettings.DEFAULT);
         bench.list("a");
         try (Output log = new Output()) {
@@ -373,7 +372,7 @@ class DecisionTest {
 
         Map<String, Long> standIns = counts(200, () -> {
             Pin carried = new Pin("a", created.decrementAndGet(), bench.clock.millis());
-            return bench.route.visit(null, null, carried).next(null).join();
+            return Visit.of(bench.route, null, null, carried).next(null).join();
         });
 
         assertThat(standIns).containsOnlyKeys("b", "c");
@@ -390,7 +389,7 @@ class DecisionTest {
             bench.list("b");
             bench.rings.maintain();
             Decision decision =
-                    bench.route.visit(null, null, carried).next(null).join();
+                    Visit.of(bench.route, null, null, carried).next(null).join();
             assertThat(decision.reason()).as("after %d s", seconds).isEqualTo(Reason.GONE);
             bench.clock.advance(Duration.ofSeconds(10));
         }
@@ -404,7 +403,7 @@ class DecisionTest {
         Pin carried = new Pin("new", bench.clock.millis(), bench.clock.millis());
 
         CompletableFuture<Decision> decision =
-                bench.route.visit(null, null, carried).next(null);
+                Visit.of(bench.route, null, null, carried).next(null);
         assertThat(decision).isNotDone();
         bench.list("a", "new");
         look.complete(null);

@@ -6,6 +6,7 @@ import static dev.gatewaylb.ring.internal.cluster.Member.State.EJECTED;
 import static dev.gatewaylb.ring.internal.cluster.Member.State.TRIAL;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.testing.Client;
 import java.time.Duration;
 import java.util.List;

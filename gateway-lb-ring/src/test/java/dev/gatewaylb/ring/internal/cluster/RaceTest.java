@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.cluster;
 import static dev.gatewaylb.ring.internal.cluster.Bench.PAGE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Bench.Node;
 import dev.gatewaylb.ring.internal.store.Race;
 import dev.gatewaylb.testing.Client;

@@ -4,6 +4,7 @@ import static dev.gatewaylb.ring.internal.cluster.Bench.PAGE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.hash.HashRing;
+import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Bench.Node;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.testing.Client;
@@ -153,7 +154,14 @@ class SimulationTest {
             Set<String> tried = new HashSet<>();
             Set<String> refused = new HashSet<>();
             boolean retry = firstAnswerIsAnError;
+            boolean retrying = false;
             while (true) {
+                if (retrying && expected(key, pinned, tried) == null) {
+                    // A retry with nobody left to try starts over.
+                    tried.clear();
+                    refused.clear();
+                }
+                retrying = false;
                 String expected = expected(key, pinned, tried);
                 boolean lost = pinned != null && present(pinned) && (ejected(pinned) || refused.contains(pinned));
                 Member member = visit.next(null).join().member();
@@ -178,6 +186,7 @@ class SimulationTest {
                     break;
                 }
                 retry = false;
+                retrying = true;
             }
             assertThat(bench.route.group().store().cached(Digest.of(key)).instance())
                     .as("the pin of %s", key)

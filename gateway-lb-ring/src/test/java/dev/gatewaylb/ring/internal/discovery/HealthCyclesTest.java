@@ -3,17 +3,14 @@ package dev.gatewaylb.ring.internal.discovery;
 import static dev.gatewaylb.testing.TestRegistry.instance;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.cluster.Ejection;
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.cluster.Rings;
-import dev.gatewaylb.ring.internal.cluster.RouteSpec;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
-import dev.gatewaylb.ring.internal.cluster.Sticky;
 import dev.gatewaylb.testing.TestClock;
 import java.time.Duration;
 import java.util.List;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.cloud.client.ServiceInstance;
@@ -26,17 +23,11 @@ class HealthCyclesTest {
     final TestClock clock = new TestClock();
     final LoadBalancerProperties.HealthCheck settings = new LoadBalancerProperties.HealthCheck();
 
-    @AutoClose
-    final Rings rings = new Rings(clock, 1, () -> null);
-
-    Service service;
+    final Service service = new Service("s", ServiceSettings.DEFAULT, new RingClock(clock), () -> {});
 
     @BeforeEach
     void listTwoInstances() {
-        rings.install(
-                List.of(new RouteSpec("r", "r", "s", "r", Sticky.NONE, Duration.ofMinutes(1), 1, 0, true)),
-                id -> ServiceSettings.DEFAULT);
-        service = rings.services().get("s");
+
         service.update(List.of(RegisteredInstance.of(a, warning -> {}), RegisteredInstance.of(b, warning -> {})));
     }
 
@@ -64,16 +55,14 @@ class HealthCyclesTest {
 
     @Test
     void withLingerAnAbsenceCountsOnlyOnceTheRegistryHasSpokenAgain() {
-        rings.install(
-                List.of(rings.routes().get("r").spec()),
-                id -> new ServiceSettings(
-                        ServiceSettings.Algorithm.RING,
-                        1024,
-                        Duration.ofSeconds(5),
-                        Duration.ZERO,
-                        Duration.ZERO,
-                        Duration.ofMinutes(1),
-                        Ejection.DEFAULT));
+        service.configure(new ServiceSettings(
+                ServiceSettings.Algorithm.RING,
+                1024,
+                Duration.ofSeconds(5),
+                Duration.ZERO,
+                Duration.ZERO,
+                Duration.ofMinutes(1),
+                Ejection.DEFAULT));
         settings.setUpdateResultsList(false);
         HealthCycles cycles = new HealthCycles(service, settings);
         Member member = service.members().find("a", 0);

@@ -1,6 +1,6 @@
 package dev.gatewaylb.integration.webmvc;
 
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Programs;
@@ -36,7 +36,7 @@ final class Fleet implements BeforeEachCallback {
     }
 
     static int inFlight(TestGateway application, String service) {
-        return application.bean(Rings.class).services().get(service).inFlight();
+        return application.bean(RouteRegistry.class).services().get(service).inFlight();
     }
 
     @Override

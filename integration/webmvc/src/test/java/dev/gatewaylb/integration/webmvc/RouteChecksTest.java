@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gatewaylb.ring.RingOptions;
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.webmvc.RingHandlerFunctions;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Output;
@@ -126,7 +126,7 @@ class RouteChecksTest {
         assertThat(gateway.backendsOf("/cart/", USERS).values()).containsOnly("A");
         assertThat(gateway.backendsOf("/mapped", USERS).values()).containsOnly("A");
         gateway.refresh(YAML);
-        assertThat(gateway.bean(Rings.class).routes()).containsOnlyKeys("cart", "upload");
+        assertThat(gateway.bean(RouteRegistry.class).routes()).containsOnlyKeys("cart", "upload");
     }
 
     @Test

@@ -24,7 +24,7 @@ import static org.springframework.web.servlet.function.RequestPredicates.path;
 
 import com.github.tomakehurst.wiremock.http.Fault;
 import dev.gatewaylb.ring.RingOptions;
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.webmvc.RingHandlerFunctions;
 import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
 import dev.gatewaylb.testing.Client;
@@ -364,7 +364,9 @@ class ServletGatewayTest {
         assertThat(rooms)
                 .map(room -> answer(gateway.send(gateway.request(room).POST(BodyPublishers.noBody()))))
                 .containsOnly("A");
-        assertThat(gateway.bean(Rings.class).routes()).containsKey("java").doesNotContainKey("java-2");
+        assertThat(gateway.bean(RouteRegistry.class).routes())
+                .containsKey("java")
+                .doesNotContainKey("java-2");
     }
 
     @ParameterizedTest

@@ -1,6 +1,6 @@
 package dev.gatewaylb.ring.internal.stack.client;
 
-import dev.gatewaylb.ring.internal.route.Call;
+import dev.gatewaylb.ring.internal.request.RingRequest;
 import java.net.URI;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +10,7 @@ import org.springframework.cloud.client.ServiceInstance;
  * An instance with the call that it was chosen for. It is the one thing that every client hands back, both when it
  * retries and when it reports an outcome.
  */
-record ChosenInstance(ServiceInstance instance, Call call) implements ServiceInstance {
+record ChosenInstance(ServiceInstance instance, RingRequest ring) implements ServiceInstance {
 
     @Override
     public @Nullable String getInstanceId() {

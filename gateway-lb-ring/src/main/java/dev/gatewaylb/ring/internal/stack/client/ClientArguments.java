@@ -1,9 +1,9 @@
 package dev.gatewaylb.ring.internal.stack.client;
 
-import dev.gatewaylb.ring.internal.cluster.Sticky;
+import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.config.Setting;
-import dev.gatewaylb.ring.internal.route.KeySource;
-import dev.gatewaylb.ring.internal.route.RingArguments;
+import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.route.RouteConfig;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,10 +23,10 @@ public final class ClientArguments {
      * @param prefix goes before an argument's name in errors
      * @throws IllegalArgumentException naming the property, its value and what would be right
      */
-    public static Map<String, String> check(Map<String, String> given, RingArguments defaults, String prefix) {
+    public static Map<String, String> check(Map<String, String> given, RouteConfig defaults, String prefix) {
         Map<String, String> all = new HashMap<>(OWN_DEFAULTS);
         all.putAll(given);
-        RingArguments arguments = defaults.with(all, prefix);
+        RouteConfig arguments = defaults.with(all, prefix);
         if (!given.containsKey("key") || arguments.key().sources().isEmpty()) {
             throw new IllegalArgumentException(prefix + "key is missing; give one, such as header:X-User-Id. The"
                     + " settings there (" + String.join(", ", given.keySet()) + ") are for this application's own calls"
@@ -39,20 +39,20 @@ public final class ClientArguments {
                                 + source);
             }
         }
-        if (arguments.sticky() == Sticky.COOKIE) {
+        if (arguments.sticky().equals(Sticky.COOKIE)) {
             throw new Setting(prefix + "sticky", "cookie").wrong("none, memory or redis; a client keeps no cookie");
         }
-        if (arguments.sticky() == Sticky.REDIS && arguments.group() == null) {
+        if (arguments.sticky().equals(Sticky.REDIS) && arguments.group().isEmpty()) {
             throw new IllegalArgumentException(prefix + "group is missing; sticky: redis needs the group of the"
                     + " gateway's route, which is that route's id unless it sets one");
         }
         for (String name : List.of("group", "ttl", "max-pins")) {
             String value = given.get(name);
-            if (value != null && arguments.sticky() == Sticky.NONE) {
+            if (value != null && arguments.sticky().equals(Sticky.NONE)) {
                 throw new Setting(prefix + name, value).wrong("left out unless sticky is memory or redis");
             }
         }
-        if (arguments.sticky() == Sticky.NONE) {
+        if (arguments.sticky().equals(Sticky.NONE)) {
             // Not the default group, whose routes may have pins.
             all.put("group", "clients");
         }

@@ -1,8 +1,10 @@
 package dev.gatewaylb.ring.internal.stack.client;
 
-import dev.gatewaylb.ring.internal.route.BoundRoute;
-import dev.gatewaylb.ring.internal.route.Call;
-import dev.gatewaylb.ring.internal.route.RequestRejectedException;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
+import dev.gatewaylb.ring.internal.request.Admission;
+import dev.gatewaylb.ring.internal.request.RingLoadBalancer;
+import dev.gatewaylb.ring.internal.request.RingRequest;
+import dev.gatewaylb.ring.internal.route.Route;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,10 +18,7 @@ import org.springframework.cloud.client.loadbalancer.RetryableRequestContext;
 import org.springframework.cloud.loadbalancer.core.ReactorServiceInstanceLoadBalancer;
 import reactor.core.publisher.Mono;
 
-/**
- * Chooses for the application's own calls to one service. They are not counted in flight: Spring reports no end for a
- * call that is cancelled, so a count would leak.
- */
+/** Chooses for the application's own calls to one service. */
 final class ClientBalancer implements ReactorServiceInstanceLoadBalancer {
 
     // What each gateway has set by the time it asks for an instance. As text, since neither need be present.
@@ -27,18 +26,20 @@ final class ClientBalancer implements ReactorServiceInstanceLoadBalancer {
             "org.springframework.cloud.gateway.support.ServerWebExchangeUtils.gatewayRequestUrl";
     private static final String SERVLET_GATEWAY = "GatewayServerMvc.gatewayOriginalRequestUrl";
 
-    private final Supplier<@Nullable BoundRoute> route;
+    private final Supplier<@Nullable Route> route;
+    private final Discovery discovery;
     private final ReactorServiceInstanceLoadBalancer other;
 
-    ClientBalancer(Supplier<@Nullable BoundRoute> route, ReactorServiceInstanceLoadBalancer other) {
+    ClientBalancer(Supplier<@Nullable Route> route, Discovery discovery, ReactorServiceInstanceLoadBalancer other) {
         this.route = route;
+        this.discovery = discovery;
         this.other = other;
     }
 
     @Override
     @SuppressWarnings("rawtypes") // Spring's signature.
     public Mono<Response<ServiceInstance>> choose(@Nullable Request request) {
-        BoundRoute keyed = route.get();
+        Route keyed = route.get();
         if (keyed == null
                 || request == null
                 || !(request.getContext() instanceof RequestDataContext context)
@@ -47,7 +48,7 @@ final class ClientBalancer implements ReactorServiceInstanceLoadBalancer {
             return other.choose(request);
         }
         // WebClient subscribes again to retry on the same instance.
-        return call(keyed, context).flatMap(call -> attempt(call, request)).cache();
+        return admit(keyed, context).flatMap(ring -> attempt(ring, request)).cache();
     }
 
     private static boolean fromGateway(RequestData request) {
@@ -56,23 +57,24 @@ final class ClientBalancer implements ReactorServiceInstanceLoadBalancer {
                 && (attributes.containsKey(REACTIVE_GATEWAY) || attributes.containsKey(SERVLET_GATEWAY));
     }
 
-    private static Mono<Call> call(BoundRoute route, RequestDataContext context) {
+    private static Mono<RingRequest> admit(Route route, RequestDataContext context) {
         if (context instanceof RetryableRequestContext retry
                 && retry.getPreviousServiceInstance() instanceof ChosenInstance previous) {
-            return Mono.just(previous.call());
+            return Mono.just(previous.ring());
         }
-        return route.begin(new ClientView(context.getClientRequest()))
-                .doOnNext(Call::uncounted)
-                // As it is, it would become the status of whatever request the application is serving.
-                .onErrorMap(
-                        RequestRejectedException.class, refusal -> new IllegalArgumentException(refusal.getReason()));
+        // As it is, a rejection would become the status of whatever request the application is serving.
+        return Admission.admit(
+                route,
+                new ClientView(context.getClientRequest()),
+                Mono::just,
+                rejection -> Mono.error(new IllegalArgumentException(rejection.getReason())));
     }
 
-    private static Mono<Response<ServiceInstance>> attempt(Call call, Request<?> request) {
-        call.attempt();
-        return call.choose(request).map(response -> {
+    private Mono<Response<ServiceInstance>> attempt(RingRequest ring, Request<?> request) {
+        ring.beginAttempt();
+        return RingLoadBalancer.choose(ring, request, discovery).map(response -> {
             ServiceInstance instance = response.getServer();
-            return instance == null ? response : new DefaultResponse(new ChosenInstance(instance, call));
+            return instance == null ? response : new DefaultResponse(new ChosenInstance(instance, ring));
         });
     }
 }

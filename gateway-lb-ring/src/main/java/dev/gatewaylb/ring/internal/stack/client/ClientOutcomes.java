@@ -38,9 +38,9 @@ public final class ClientOutcomes implements LoadBalancerLifecycle<Object, Objec
         }
         if (completion.getThrowable() != null) {
             // Whether there is another attempt is up to Spring's retry.
-            chosen.call().failsOver(completion.getThrowable());
+            chosen.ring().failed(completion.getThrowable());
         } else if (completion.getClientResponse() instanceof ResponseData data && data.getHttpStatus() != null) {
-            chosen.call().responded(data.getHttpStatus().value());
+            chosen.ring().responded(data.getHttpStatus().value());
         }
     }
 }

@@ -1,7 +1,8 @@
 package dev.gatewaylb.ring.internal.stack.client;
 
-import dev.gatewaylb.ring.internal.route.BoundRoute;
-import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import java.util.Map;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -15,16 +16,18 @@ public final class ClientRoutes implements SmartInitializingSingleton, Applicati
 
     private static final Log LOG = LogFactory.getLog(ClientRoutes.class);
 
-    private final RouteTable table;
+    private final RouteRegistry registry;
+    private final Discovery discovery;
     private volatile boolean installed;
 
-    public ClientRoutes(RouteTable table) {
-        this.table = table;
+    public ClientRoutes(RouteRegistry registry, Discovery discovery) {
+        this.registry = registry;
+        this.discovery = discovery;
     }
 
     /** A balancer that places the application's own calls to the service, and leaves all others to {@code other}. */
     public ReactorServiceInstanceLoadBalancer balancer(String service, ReactorServiceInstanceLoadBalancer other) {
-        return new ClientBalancer(() -> routes().get(service), other);
+        return new ClientBalancer(() -> routes().get(service), discovery, other);
     }
 
     boolean isEmpty() {
@@ -32,12 +35,12 @@ public final class ClientRoutes implements SmartInitializingSingleton, Applicati
     }
 
     /** Installs at the first use, as a bean may make a call while the application is still starting. */
-    private Map<String, BoundRoute> routes() {
+    private Map<String, Route> routes() {
         if (!installed) {
-            table.installClients();
+            registry.installClients();
             installed = true;
         }
-        return table.clients();
+        return registry.clients();
     }
 
     @Override
@@ -48,7 +51,7 @@ public final class ClientRoutes implements SmartInitializingSingleton, Applicati
     @Override
     public void onApplicationEvent(RefreshScopeRefreshedEvent event) {
         try {
-            table.installClients();
+            registry.installClients();
         } catch (IllegalArgumentException e) {
             LOG.error("The keys under gateway.ring.services stay as they were: " + e.getMessage());
         }

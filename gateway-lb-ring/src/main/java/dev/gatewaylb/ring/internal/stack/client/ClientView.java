@@ -1,13 +1,11 @@
 package dev.gatewaylb.ring.internal.stack.client;
 
-import dev.gatewaylb.ring.internal.route.RequestView;
+import dev.gatewaylb.ring.internal.http.RequestView;
 import java.net.URI;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.loadbalancer.RequestData;
 import org.springframework.http.HttpHeaders;
 import org.springframework.util.MultiValueMap;
-import reactor.core.publisher.Mono;
 
 /** A client's call. {@link ClientArguments} refuses the key sources that it has no value for. */
 record ClientView(RequestData request) implements RequestView {
@@ -41,23 +39,9 @@ record ClientView(RequestData request) implements RequestView {
         return path.isEmpty() ? "/" : path;
     }
 
+    /** Spring reports no end for a call that is cancelled. */
     @Override
-    public @Nullable String pathVariable(String name) {
-        return null;
-    }
-
-    @Override
-    public @Nullable String ip() {
-        return null;
-    }
-
-    @Override
-    public Mono<String> principal() {
-        return Mono.empty();
-    }
-
-    @Override
-    public Mono<String> bean(String name) {
-        return Mono.empty();
+    public boolean endIsSeen() {
+        return false;
     }
 }

@@ -1,8 +1,8 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
-import dev.gatewaylb.ring.internal.cluster.Rings;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.discovery.RegisteredInstance;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
@@ -24,13 +24,13 @@ public final class DepartedPools {
     /** Longer than Spring's cache, from which routes without {@code Ring} may still take the instance. */
     private static final Duration GRACE = Duration.ofMinutes(1);
 
-    private final Rings rings;
+    private final RouteRegistry rings;
     private final ObjectProvider<HttpClient> gatewayClient;
     private final AtomicBoolean due = new AtomicBoolean();
     private final Map<InetSocketAddress, Long> leftAt = new HashMap<>();
     private Map<String, Set<InetSocketAddress>> known = Map.of();
 
-    public DepartedPools(Rings rings, ObjectProvider<HttpClient> gatewayClient) {
+    public DepartedPools(RouteRegistry rings, ObjectProvider<HttpClient> gatewayClient) {
         this.rings = rings;
         this.gatewayClient = gatewayClient;
     }

@@ -1,32 +1,25 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
-import dev.gatewaylb.ring.internal.route.BoundRoute;
-import dev.gatewaylb.ring.internal.route.Call;
-import dev.gatewaylb.ring.internal.route.RequestRejectedException;
+import dev.gatewaylb.ring.internal.request.Admission;
+import dev.gatewaylb.ring.internal.request.RequestRejectedException;
+import dev.gatewaylb.ring.internal.request.RingRequest;
+import dev.gatewaylb.ring.internal.route.Route;
 import java.net.URI;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.ReactiveLoadBalancerClientFilter;
-import org.springframework.cloud.gateway.route.Route;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.core.Ordered;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.HttpStatusCode;
-import org.springframework.http.server.reactive.AbstractServerHttpRequest;
-import org.springframework.http.server.reactive.ServerHttpRequest;
-import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.SignalType;
-import reactor.netty.http.server.HttpServerRequest;
 
 /**
  * The three filters that one {@code Ring} becomes. The outermost sees a request's true end. The key is read where the
@@ -36,18 +29,6 @@ import reactor.netty.http.server.HttpServerRequest;
 final class RingFilters {
 
     private static final AtomicLong COUNT = new AtomicLong();
-
-    /** What the three share for one request. */
-    private static final class Passage {
-        final String originalPath;
-        volatile @Nullable Call call;
-        volatile boolean over;
-        boolean upgrade;
-
-        Passage(String originalPath) {
-            this.originalPath = originalPath;
-        }
-    }
 
     private record Named(String name, int order, GatewayFilter filter) implements GatewayFilter, Ordered {
         @Override
@@ -69,14 +50,14 @@ final class RingFilters {
     /** Its own, because a fallback runs a second route on the same attributes. */
     private final String attribute = RingFilters.class.getName() + '.' + COUNT.incrementAndGet();
 
-    private final BoundRoute route;
+    private final Route route;
     private final KeyBeans beans;
     private final Function<ServiceInstance, Mono<Boolean>> probe;
 
-    RingFilters(BoundRoute route, Route source, KeyBeans beans, ConnectProbe probe) {
+    RingFilters(Route route, KeyBeans beans, Function<ServiceInstance, Mono<Boolean>> probe) {
         this.route = route;
         this.beans = beans;
-        this.probe = probe.on(source);
+        this.probe = probe;
     }
 
     GatewayFilter outermost() {
@@ -84,7 +65,7 @@ final class RingFilters {
     }
 
     GatewayFilter keyReader(int order) {
-        return new Named("Ring key = " + route.arguments().key(), order, this::readKey);
+        return new Named("Ring key = " + route.config().key(), order, this::readKey);
     }
 
     GatewayFilter failover() {
@@ -93,132 +74,98 @@ final class RingFilters {
     }
 
     private Mono<Void> watch(ServerWebExchange exchange, GatewayFilterChain chain) {
-        Passage passage = new Passage(exchange.getRequest().getURI().getRawPath());
-        exchange.getAttributes().put(attribute, passage);
+        ReactiveExchange view = new ReactiveExchange(exchange, beans, probe);
+        exchange.getAttributes().put(attribute, view);
         return chain.filter(exchange)
-                .onErrorResume(RequestRejectedException.class, refusal -> refuse(exchange.getResponse(), refusal))
-                .doFinally(signal -> end(exchange, passage, signal));
+                .onErrorResume(RequestRejectedException.class, rejection -> reject(exchange.getResponse(), rejection))
+                .doFinally(view::end);
     }
 
     /** Not Boot's error page, which hides the cause and repeats the path, where a key may be. */
-    private static Mono<Void> refuse(ServerHttpResponse response, RequestRejectedException refusal) {
-        if (!response.setStatusCode(refusal.getStatusCode())) {
-            return Mono.error(refusal);
+    private static Mono<Void> reject(ServerHttpResponse response, RequestRejectedException rejection) {
+        if (!response.setStatusCode(rejection.getStatusCode())) {
+            return Mono.error(rejection);
         }
-        return response.writeWith(Mono.just(response.bufferFactory().wrap(refusal.render(response.getHeaders()))));
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // addListener returns the future that it was called on.
-    private static void end(ServerWebExchange exchange, Passage passage, SignalType signal) {
-        passage.over = true;
-        Call call = passage.call;
-        if (call == null) {
-            return;
-        }
-        // The filter chain ends at a WebSocket's handshake.
-        if (signal != SignalType.ON_ERROR
-                && upgraded(exchange, passage)
-                && nativeRequest(exchange.getRequest()) instanceof HttpServerRequest request) {
-            request.withConnection(
-                    connection -> connection.channel().closeFuture().addListener(closed -> call.end()));
-        } else {
-            call.end();
-        }
-    }
-
-    private static @Nullable Object nativeRequest(ServerHttpRequest request) {
-        if (request instanceof ServerHttpRequestDecorator decorator) {
-            return nativeRequest(decorator.getDelegate());
-        }
-        return request instanceof AbstractServerHttpRequest server ? server.getNativeRequest() : null;
-    }
-
-    /** The response has no status of its own at a handshake: the server sends the 101 after it is committed. */
-    private static boolean upgraded(ServerWebExchange exchange, Passage passage) {
-        return passage.upgrade && ServerWebExchangeUtils.isAlreadyRouted(exchange) && status(exchange) < 300;
-    }
-
-    private static int status(ServerWebExchange exchange) {
-        HttpStatusCode status = exchange.getResponse().getStatusCode();
-        return status == null ? HttpStatus.OK.value() : status.value();
+        return response.writeWith(Mono.just(response.bufferFactory().wrap(rejection.render(response.getHeaders()))));
     }
 
     private Mono<Void> readKey(ServerWebExchange exchange, GatewayFilterChain chain) {
-        Passage passage = exchange.getRequiredAttribute(attribute);
-        if (passage.call != null) {
+        ReactiveExchange view = exchange.getRequiredAttribute(attribute);
+        if (view.request() != null) {
             // A Retry that stands before Ring.
             return chain.filter(exchange);
         }
-        ExchangeView request = new ExchangeView(exchange, passage.originalPath, beans);
+        view.reachedRing(exchange);
         // A bad request is answered here, or a client could open a CircuitBreaker that stands before Ring.
-        return route.begin(
-                request,
-                call -> proceed(exchange, chain, passage, call),
-                refusal -> refuse(exchange.getResponse(), refusal));
+        return Admission.admit(
+                route,
+                view,
+                request -> proceed(exchange, chain, view, request),
+                rejection -> reject(exchange.getResponse(), rejection));
     }
 
-    private Mono<Void> proceed(ServerWebExchange exchange, GatewayFilterChain chain, Passage passage, Call call) {
-        passage.call = call;
-        if (passage.over) {
-            // The client went while another thread was reading the key.
-            call.end();
+    private Mono<Void> proceed(
+            ServerWebExchange exchange, GatewayFilterChain chain, ReactiveExchange view, RingRequest request) {
+        if (!view.admitted(request)) {
             return Mono.empty();
         }
-        passage.upgrade =
-                "websocket".equalsIgnoreCase(exchange.getRequest().getHeaders().getFirst(HttpHeaders.UPGRADE));
-        if (passage.upgrade) {
-            call.probeWith(probe);
-        }
-        if (passage.upgrade || route.needsResponse()) {
-            exchange.getResponse().beforeCommit(() -> beforeCommit(exchange, passage, call));
+        if (waitsForCommit(view)) {
+            exchange.getResponse().beforeCommit(() -> {
+                int status =
+                        view.upgraded() ? HttpStatus.SWITCHING_PROTOCOLS.value() : ReactiveExchange.status(exchange);
+                return after(
+                        view.upgraded()
+                                ? answered(exchange, request, status)
+                                : request.beforeCommit(
+                                        status, exchange.getResponse().getHeaders()));
+            });
         }
         return chain.filter(exchange);
     }
 
-    private static Mono<Void> beforeCommit(ServerWebExchange exchange, Passage passage, Call call) {
+    /** A hook on the commit costs time, so a request that adds nothing to its response has none. */
+    private boolean waitsForCommit(ReactiveExchange view) {
+        return view.isUpgrade() || route.affinity().needsResponse();
+    }
+
+    private static CompletableFuture<Void> answered(ServerWebExchange exchange, RingRequest request, int status) {
+        CompletableFuture<Void> moved = request.responded(status);
         HttpHeaders headers = exchange.getResponse().getHeaders();
-        if (upgraded(exchange, passage)) {
-            int switching = HttpStatus.SWITCHING_PROTOCOLS.value();
-            return after(call.responded(switching).thenCompose(moved -> call.beforeCommit(switching, headers)));
-        }
-        return after(call.beforeCommit(status(exchange), headers));
+        return moved.isDone()
+                ? request.beforeCommit(status, headers)
+                : moved.thenCompose(done -> request.beforeCommit(status, headers));
     }
 
     private Mono<Void> attempt(ServerWebExchange exchange, GatewayFilterChain chain) {
-        Call call = exchange.<Passage>getRequiredAttribute(attribute).call;
-        if (call == null) {
+        ReactiveExchange view = exchange.getRequiredAttribute(attribute);
+        RingRequest request = view.request();
+        if (request == null) {
             return Mono.error(new IllegalStateException("Ring must be ordered before the load-balancer filter"));
         }
-        exchange.getAttributes().put(Call.ATTRIBUTE, call);
-        call.attempt();
+        exchange.getAttributes().put(RingRequest.ATTRIBUTE, request);
+        request.beginAttempt();
         URI balanced = exchange.getRequiredAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
-        return send(exchange, chain, call, balanced).then(Mono.defer(() -> responded(exchange, call)));
-    }
-
-    private Mono<Void> responded(ServerWebExchange exchange, Call call) {
-        int status = status(exchange);
-        CompletableFuture<Void> moved = call.responded(status);
-        if (!route.needsResponse()) {
-            call.noteStream(status, exchange.getResponse().getHeaders());
-        }
-        return after(moved);
+        return send(exchange, chain, request, balanced).then(Mono.defer(() -> {
+            int status = ReactiveExchange.status(exchange);
+            return after(waitsForCommit(view) ? request.responded(status) : answered(exchange, request, status));
+        }));
     }
 
     /** Nothing has read the body before a connection is made, so failing over needs no buffer. */
-    private static Mono<Void> send(ServerWebExchange exchange, GatewayFilterChain chain, Call call, URI balanced) {
+    private static Mono<Void> send(
+            ServerWebExchange exchange, GatewayFilterChain chain, RingRequest request, URI balanced) {
         Object earlierResponse = exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR);
         return chain.filter(exchange).onErrorResume(error -> {
             // Before the request is routed and after its response, an error is from another filter's own call.
             boolean fromInstance = ServerWebExchangeUtils.isAlreadyRouted(exchange)
                     && Objects.equals(
                             exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR), earlierResponse);
-            if (fromInstance && call.failsOver(error)) {
+            if (fromInstance && request.failed(error)) {
                 ServerWebExchangeUtils.reset(exchange);
                 exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR, balanced);
-                return send(exchange, chain, call, balanced);
+                return send(exchange, chain, request, balanced);
             }
-            RequestRejectedException refusal = call.refusal();
-            return Mono.error(refusal != null ? refusal : error);
+            return Mono.error(Objects.requireNonNullElse(request.rejection(), error));
         });
     }
 

@@ -2,13 +2,11 @@ package dev.gatewaylb.ring.internal.stack.webflux;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.gatewaylb.ring.internal.cluster.RouteSpec;
-import dev.gatewaylb.ring.internal.route.BoundRoute;
-import dev.gatewaylb.ring.internal.route.KeySource;
+import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.route.RouteConflicts;
 import dev.gatewaylb.ring.internal.route.RouteErrors;
-import dev.gatewaylb.ring.internal.route.RoutePlan;
-import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -17,8 +15,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
@@ -42,10 +40,10 @@ public final class RingRouteLocator implements RouteLocator {
 
     private static final Log LOG = LogFactory.getLog(RingRouteLocator.class);
 
-    private record Planned(Route route, RoutePlan plan, GatewayFilter declared) {}
+    private record Planned(Route route, RouteConfig config, GatewayFilter declared) {}
 
     private final RouteLocator routes;
-    private final RouteTable table;
+    private final RouteRegistry registry;
     private final GatewayProperties gateway;
     private final KeyBeans beans;
     private final ConnectProbe probe;
@@ -53,9 +51,9 @@ public final class RingRouteLocator implements RouteLocator {
     private List<Planned> installed = List.of();
     private List<Route> served = List.of();
 
-    public RingRouteLocator(RouteLocator routes, RouteTable table, GatewayProperties gateway, BeanFactory beans) {
+    public RingRouteLocator(RouteLocator routes, RouteRegistry registry, GatewayProperties gateway, BeanFactory beans) {
         this.routes = routes;
-        this.table = table;
+        this.registry = registry;
         this.gateway = gateway;
         this.beans = new KeyBeans(beans);
         this.probe = new ConnectProbe(beans);
@@ -90,25 +88,24 @@ public final class RingRouteLocator implements RouteLocator {
         Map<String, Planned> next = new LinkedHashMap<>();
         Map<String, String> earlierNames = new HashMap<>();
         for (Planned old : installed) {
-            RouteSpec spec = old.plan().spec();
-            earlierNames.put(spec.id(), spec.name());
-            if (!ids.contains(spec.id()) && (!replaced.test(old.route()) || awaitsRegistry(spec))) {
-                next.put(spec.name(), old);
+            RouteConfig config = old.config();
+            earlierNames.put(config.id(), config.name());
+            if (!ids.contains(config.id()) && (!replaced.test(old.route()) || awaitsRegistry(config))) {
+                next.put(config.name(), old);
             }
         }
-        RouteConflicts agreement = new RouteConflicts();
-        next.values().forEach(kept -> agreement.add(kept.plan().spec()));
-        List<Function<Map<String, BoundRoute>, Route>> results = new ArrayList<>();
+        RouteConflicts conflicts = new RouteConflicts();
+        next.values().forEach(kept -> conflicts.add(kept.config()));
+        List<Supplier<Route>> results = new ArrayList<>();
         for (Route route : loaded) {
             try {
                 Planned planned = plan(route, name(route, earlierNames, next.keySet()));
                 if (planned == null) {
-                    results.add(bound -> withoutRing(route));
+                    results.add(() -> withoutRing(route));
                 } else {
-                    agreement.add(planned.plan().spec());
-                    String name = planned.plan().spec().name();
-                    next.put(name, planned);
-                    results.add(bound -> withRing(planned, requireNonNull(bound.get(name))));
+                    conflicts.add(planned.config());
+                    next.put(planned.config().name(), planned);
+                    results.add(() -> withRing(planned));
                 }
             } catch (IllegalArgumentException e) {
                 if (gateway.isFailOnRouteDefinitionError()) {
@@ -117,20 +114,19 @@ public final class RingRouteLocator implements RouteLocator {
                 LOG.warn(e.getMessage() + ". The route is left out.");
             }
         }
-        Map<String, BoundRoute> bound = table.install(
-                "gateway", next.values().stream().map(Planned::plan).toList());
+        registry.install("gateway", next.values().stream().map(Planned::config).toList());
         installed = List.copyOf(next.values());
-        List<Route> fresh = results.stream().map(result -> result.apply(bound)).toList();
+        List<Route> fresh = results.stream().map(Supplier::get).toList();
         served = Stream.concat(fresh.stream(), served.stream().filter(replaced.negate()))
                 .toList();
         return fresh;
     }
 
     /** Pins must outlast a registry outage, also where that takes the route away. */
-    private boolean awaitsRegistry(RouteSpec spec) {
-        BoundRoute route = table.routes().get(spec.name());
-        ManagedPinStore pins = route == null ? null : route.route().group().store();
-        return RouteFacts.comesFromRegistry(spec.id(), locator.getIfUnique()) && pins != null && pins.size() > 0;
+    private boolean awaitsRegistry(RouteConfig config) {
+        var route = registry.routes().get(config.name());
+        ManagedPinStore pins = route == null ? null : route.group().store();
+        return RouteFacts.comesFromRegistry(config.id(), locator.getIfUnique()) && pins != null && pins.size() > 0;
     }
 
     /** The gateway allows two routes one id. The second is numbered, so that each has its own settings and counts. */
@@ -151,14 +147,14 @@ public final class RingRouteLocator implements RouteLocator {
     /** Null for a route that is not to use the ring. */
     private @Nullable Planned plan(Route route, String name) {
         List<GatewayFilter> rings = route.getFilters().stream()
-                .filter(filter -> DeclaredRing.in(filter) != null)
-                .sorted(Comparator.comparingLong(filter -> requireNonNull(DeclaredRing.in(filter)).number))
+                .filter(filter -> RingPlaceholder.in(filter) != null)
+                .sorted(Comparator.comparingLong(filter -> requireNonNull(RingPlaceholder.in(filter)).number))
                 .toList();
-        if (rings.isEmpty() || !table.settings().enabled()) {
+        if (rings.isEmpty() || !registry.settings().enabled()) {
             return null;
         }
         GatewayFilter last = rings.get(rings.size() - 1);
-        DeclaredRing ring = requireNonNull(DeclaredRing.in(last));
+        RingPlaceholder ring = requireNonNull(RingPlaceholder.in(last));
         long defaults = ring.inJava
                 ? 0
                 : gateway.getDefaultFilters().stream()
@@ -175,7 +171,9 @@ public final class RingRouteLocator implements RouteLocator {
             throw RouteErrors.noService(name, route.getUri(), "");
         }
         return new Planned(
-                route, table.plan(route.getId(), name, service, ring.arguments, source -> check(route, source)), last);
+                route,
+                registry.parse(route.getId(), name, service, ring.arguments, source -> check(route, source)),
+                last);
     }
 
     private KeySource check(Route route, KeySource source) {
@@ -187,13 +185,14 @@ public final class RingRouteLocator implements RouteLocator {
                 : source;
     }
 
-    private Route withRing(Planned planned, BoundRoute bound) {
-        RingFilters ring = new RingFilters(bound, planned.route(), beans, probe);
+    private Route withRing(Planned planned) {
+        RingFilters ring = new RingFilters(
+                requireNonNull(registry.routes().get(planned.config().name())), beans, probe.on(planned.route()));
         List<GatewayFilter> filters = new ArrayList<>(List.of(ring.outermost()));
         for (GatewayFilter filter : planned.route().getFilters()) {
             if (filter.equals(planned.declared())) {
                 filters.add(ring.keyReader(filter instanceof Ordered ordered ? ordered.getOrder() : 0));
-            } else if (DeclaredRing.in(filter) == null) {
+            } else if (RingPlaceholder.in(filter) == null) {
                 filters.add(filter);
             }
         }
@@ -203,7 +202,7 @@ public final class RingRouteLocator implements RouteLocator {
 
     private static Route withoutRing(Route route) {
         List<GatewayFilter> others = route.getFilters().stream()
-                .filter(filter -> DeclaredRing.in(filter) == null)
+                .filter(filter -> RingPlaceholder.in(filter) == null)
                 .toList();
         return others.size() == route.getFilters().size() ? route : copy(route, others);
     }

@@ -1,7 +1,7 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
 import dev.gatewaylb.ring.internal.route.PathVariables;
-import dev.gatewaylb.ring.internal.route.RoutePlan;
+import dev.gatewaylb.ring.internal.route.RouteConfig;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +44,7 @@ final class RouteFacts {
                         predicate.getConfig() instanceof PathRoutePredicateFactory.Config path
                                 ? path.getPatterns().toString()
                                 : OBJECT_NAME.matcher(predicate.toString()).replaceAll("")));
-        return RoutePlan.madeUpName(Objects.toString(service(route), "route"), predicates);
+        return RouteConfig.madeUpName(Objects.toString(service(route), "route"), predicates);
     }
 
     /** The variable of the route's {@code Path} predicate that is meant, as it is spelt there. */

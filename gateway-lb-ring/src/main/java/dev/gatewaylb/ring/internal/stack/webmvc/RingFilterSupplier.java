@@ -25,7 +25,7 @@ public final class RingFilterSupplier implements FilterSupplier {
     public static HandlerFilterFunction<ServerResponse, ServerResponse> ring(AnyArguments arguments) {
         return (request, next) -> {
             String route = MvcUtils.getAttribute(request, MvcUtils.GATEWAY_ROUTE_ID_ATTR);
-            return Passage.of(request).begin(route, request, next);
+            return ServletExchange.of(request).begin(route, request, next);
         };
     }
 }

@@ -1,8 +1,8 @@
 package dev.gatewaylb.ring.internal.stack.webmvc;
 
 import dev.gatewaylb.ring.internal.cluster.Decision;
-import dev.gatewaylb.ring.internal.route.Call;
-import dev.gatewaylb.ring.internal.route.RequestRejectedException;
+import dev.gatewaylb.ring.internal.request.RequestRejectedException;
+import dev.gatewaylb.ring.internal.request.RingRequest;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -56,43 +56,43 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
         if (name == null) {
             throw notInstalled();
         }
-        Passage passage = Passage.of(request);
-        return passage.begin(name, request, keyed -> attempt(keyed, passage));
+        ServletExchange exchange = ServletExchange.of(request);
+        return exchange.begin(name, request, keyed -> attempt(keyed, exchange));
     }
 
-    private ServerResponse attempt(ServerRequest request, Passage passage) throws Exception {
-        Call call = passage.call();
-        if (call == null) {
+    private ServerResponse attempt(ServerRequest request, ServletExchange exchange) throws Exception {
+        RingRequest ring = exchange.ring();
+        if (ring == null) {
             return balanced.handle(request);
         }
-        request.attributes().put(Call.ATTRIBUTE, call);
-        call.attempt();
+        request.attributes().put(RingRequest.ATTRIBUTE, ring);
+        ring.beginAttempt();
         WatchedBody body = new WatchedBody(request);
         while (true) {
             ServerResponse response;
             try {
                 response = balanced.handle(body.fromTheStart());
             } catch (Exception e) {
-                if (passage.ended() || body.failed() || !call.failsOver(e)) {
-                    throw explain(e, call);
+                if (exchange.ended() || body.failed() || !ring.failed(e)) {
+                    throw explain(e, ring);
                 }
                 if (!body.replayable()) {
                     throw e;
                 }
                 continue;
             }
-            call.responded(response.statusCode().value()).join();
+            ring.responded(response.statusCode().value()).join();
             return response;
         }
     }
 
-    private Exception explain(Exception error, Call call) {
-        RequestRejectedException refusal = call.refusal();
-        if (refusal != null) {
-            return refusal;
+    private Exception explain(Exception error, RingRequest ring) {
+        RequestRejectedException rejection = ring.rejection();
+        if (rejection != null) {
+            return rejection;
         }
         // What the load-balancer filter throws for an empty service would reach the client as a 500.
-        Decision decision = call.decision();
+        Decision decision = ring.decision();
         return decision != null && decision.member() == null
                 ? new ResponseStatusException(HttpStatus.SERVICE_UNAVAILABLE, "Unable to find instance for " + service)
                 : error;

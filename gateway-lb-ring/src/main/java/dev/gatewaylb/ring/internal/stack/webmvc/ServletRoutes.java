@@ -1,10 +1,10 @@
 package dev.gatewaylb.ring.internal.stack.webmvc;
 
-import dev.gatewaylb.ring.internal.route.KeySource;
+import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.route.PathVariables;
+import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.route.RouteErrors;
-import dev.gatewaylb.ring.internal.route.RoutePlan;
-import dev.gatewaylb.ring.internal.route.RouteTable;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -35,28 +35,28 @@ public final class ServletRoutes
     /** Stands for the routes in the properties. It sorts before every bean, so that their ids are never numbered. */
     private static final String YAML = "";
 
-    private final RouteTable table;
+    private final RouteRegistry registry;
     private final ApplicationContext context;
 
     /** Only names from route definitions get here, and only if a bean has them. */
     private final Map<String, ServletKeyResolver> resolvers = new ConcurrentHashMap<>();
 
-    private Map<String, List<DeclaredRoute>> byBean = Map.of();
+    private Map<String, List<FoundHandler>> byBean = Map.of();
     private @Nullable RouterFunctionHolder yaml;
     private boolean started;
 
-    public ServletRoutes(RouteTable table, ApplicationContext context) {
-        this.table = table;
+    public ServletRoutes(RouteRegistry registry, ApplicationContext context) {
+        this.registry = registry;
         this.context = context;
     }
 
     /** Returns the routes to serve: these, or after a bad refresh the ones before. */
     synchronized RouterFunctionHolder takeYaml(RouterFunctionHolder loaded) {
         try {
-            if (table.settings().enabled()) {
+            if (registry.settings().enabled()) {
                 YamlRoutes.check(context.getEnvironment());
             }
-            List<DeclaredRoute> declared = DeclaredRoute.in(loaded.getRouterFunction());
+            List<FoundHandler> declared = FoundHandler.in(loaded.getRouterFunction());
             take(YAML, declared);
             yaml = new RouterFunctionHolder(watched(loaded.getRouterFunction()));
         } catch (IllegalArgumentException e) {
@@ -70,20 +70,20 @@ public final class ServletRoutes
 
     RouterFunction<?> takeJava(String bean, RouterFunction<?> routes) {
         // Outside the lock: looking into a bean that stands for the properties' routes makes those.
-        List<DeclaredRoute> declared = DeclaredRoute.in(routes);
+        List<FoundHandler> declared = FoundHandler.in(routes);
         if (declared.isEmpty()) {
             return routes;
         }
         synchronized (this) {
-            List<DeclaredRoute> own = new ArrayList<>(declared);
+            List<FoundHandler> own = new ArrayList<>(declared);
             own.removeAll(byBean.getOrDefault(YAML, List.of()));
             take(bean, own);
             return own.isEmpty() ? routes : watched(routes);
         }
     }
 
-    private void take(String bean, List<DeclaredRoute> declared) {
-        Map<String, List<DeclaredRoute>> next = new TreeMap<>(byBean);
+    private void take(String bean, List<FoundHandler> declared) {
+        Map<String, List<FoundHandler>> next = new TreeMap<>(byBean);
         next.put(bean, declared);
         if (started) {
             install(next);
@@ -94,7 +94,7 @@ public final class ServletRoutes
     @SuppressWarnings("unchecked") // A filter that only passes responses on suits any type of them.
     private RouterFunction<ServerResponse> watched(RouterFunction<?> routes) {
         return ((RouterFunction<ServerResponse>) routes)
-                .filter((request, next) -> new Passage(table, resolvers).watch(request, next));
+                .filter((request, next) -> new ServletExchange(registry, resolvers).watch(request, next));
     }
 
     /** Not sooner, because installing starts each service's load-balancer context. */
@@ -121,14 +121,14 @@ public final class ServletRoutes
 
     /** Lazy and refreshed beans would otherwise wait for a request. */
     private void makeRoutes() {
-        context.getBeanProvider(RouterFunction.class).forEach(DeclaredRoute::in);
+        context.getBeanProvider(RouterFunction.class).forEach(FoundHandler::in);
     }
 
-    private void install(Map<String, List<DeclaredRoute>> declared) {
-        Map<String, RoutePlan> plans = new LinkedHashMap<>();
+    private void install(Map<String, List<FoundHandler>> declared) {
+        Map<String, RouteConfig> configs = new LinkedHashMap<>();
         Map<String, RingHandler> named = new HashMap<>();
         Map<RingHandler, String> names = new HashMap<>();
-        for (DeclaredRoute route :
+        for (FoundHandler route :
                 declared.values().stream().flatMap(List::stream).toList()) {
             RingHandler handler = route.handler();
             // Handlers under one id are one route if they agree. Otherwise the second is numbered.
@@ -137,17 +137,17 @@ public final class ServletRoutes
                 name = route.id() + '-' + n;
             }
             names.put(handler, name);
-            if (table.settings().enabled()) {
-                RoutePlan plan = table.plan(
+            if (registry.settings().enabled()) {
+                RouteConfig config = registry.parse(
                         route.id(), name, handler.service(), handler.arguments(), source -> check(route, source));
-                plans.putIfAbsent(name, plan);
+                configs.putIfAbsent(name, config);
             }
         }
-        table.install("webmvc", new ArrayList<>(plans.values()));
+        registry.install("webmvc", new ArrayList<>(configs.values()));
         names.forEach(RingHandler::installAs);
     }
 
-    private KeySource check(DeclaredRoute route, KeySource source) {
+    private KeySource check(FoundHandler route, KeySource source) {
         String name = source.name();
         if (source.kind() == KeySource.Kind.BEAN) {
             Object bean = context.containsBean(name) ? context.getBean(name) : null;

@@ -2,7 +2,7 @@ package dev.gatewaylb.ring.internal.stack.webmvc;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.gatewaylb.ring.internal.route.RequestView;
+import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
 import java.net.URI;
 import java.security.Principal;

@@ -4,7 +4,7 @@ import static dev.gatewaylb.testing.Client.USER;
 import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.TestGateway;
@@ -54,8 +54,8 @@ class ClientInGatewayTest {
 
             // Neither may hold the other to the group's old ttl.
             gateway.refresh(yaml + "gateway.ring.defaults.ttl: 2h\n");
-            assertThat(gateway.bean(Rings.class).routes().values())
-                    .map(route -> route.spec().ttl())
+            assertThat(gateway.bean(RouteRegistry.class).routes().values())
+                    .map(route -> route.config().ttl())
                     .containsExactly(Duration.ofHours(2), Duration.ofHours(2));
         }
     }

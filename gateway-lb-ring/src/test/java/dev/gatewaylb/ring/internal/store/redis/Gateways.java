@@ -2,7 +2,7 @@ package dev.gatewaylb.ring.internal.store.redis;
 
 import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
 
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.testing.TestGateway;
 import java.util.stream.Stream;
@@ -24,7 +24,7 @@ final class Gateways {
     static void awaitSaved(TestGateway... gateways) {
         soon().until(() -> Stream.of(gateways)
                 .allMatch(gateway -> gateway.bean(SharedPinStores.class).available()
-                        && gateway.bean(Rings.class).groups().stream()
+                        && gateway.bean(RouteRegistry.class).groups().stream()
                                 .allMatch(group -> ((RedisPinStore) group.store())
                                         .backlog()
                                         .isEmpty())));

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.autoconfigure.LiveSettings;
 import dev.gatewaylb.ring.autoconfigure.RingRedisAutoConfiguration;
-import dev.gatewaylb.ring.internal.cluster.Rings;
+import dev.gatewaylb.ring.internal.RingClock;
+import dev.gatewaylb.ring.internal.affinity.Affinity;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.RedisServer;
@@ -33,7 +35,10 @@ class RedisConfigurationTest {
 
     private final ApplicationContextRunner application = new ApplicationContextRunner()
             .withBean(LiveSettings.class)
-            .withBean(Rings.class, () -> new Rings(Clock.systemUTC(), 1, () -> null))
+            .withBean(
+                    RouteRegistry.class,
+                    () -> new RouteRegistry(
+                            () -> null, new Affinity.Stores(new RingClock(Clock.systemUTC()), 1, () -> null)))
             .withConfiguration(AutoConfigurations.of(
                     RedisAutoConfiguration.class,
                     RedisHealthContributorAutoConfiguration.class,

@@ -1,0 +1,95 @@
+package dev.gatewaylb.ring.internal.affinity;
+
+import dev.gatewaylb.ring.internal.RingClock;
+import dev.gatewaylb.ring.internal.config.CookieSettings;
+import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.MemoryPinStore;
+import dev.gatewaylb.ring.internal.store.SharedPinStores;
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+
+/**
+ * How one route keeps its sessions: a value of {@code sticky}. For each request it makes a {@link Session}, which finds
+ * the pin, writes it and adds to the response. To add a mode, implement this and list it in {@link Sticky}.
+ */
+public interface Affinity {
+
+    /** Who holds a session's pin. It is all that the decision and the endpoint need to know of a mode. */
+    enum Holder {
+        NOBODY,
+        GATEWAY,
+        SHARED_STORE,
+        CLIENT;
+
+        /** Whether the gateway looks pins up by key, and so can count them. */
+        public boolean stored() {
+            return this == GATEWAY || this == SHARED_STORE;
+        }
+
+        /** Whether a pin may come from another gateway. */
+        public boolean shared() {
+            return this == SHARED_STORE || this == CLIENT;
+        }
+    }
+
+    /** What the application offers to keep pins in. {@code redis} yields null if it has no Redis. */
+    record Stores(RingClock clock, int shards, Supplier<@Nullable SharedPinStores> redis) {}
+
+    /** The route that an affinity is for. {@code keyed} says whether it has a {@code key}, and {@code seal} is null without secrets. */
+    record Context(
+            String service,
+            String group,
+            Duration ttl,
+            long maxPins,
+            boolean keyed,
+            @Nullable KeySource learn,
+            CookieSettings cookies,
+            @Nullable CookieSeal seal,
+            Stores stores) {
+
+        ManagedPinStore memoryStore() {
+            return new MemoryPinStore(stores.shards(), ttl, maxPins, stores.clock());
+        }
+
+        void requireKey() {
+            if (!keyed && learn == null) {
+                throw new IllegalArgumentException(
+                        "it has no key; give one, as in Ring=header:X-User-Id, or use learn or sticky: cookie");
+            }
+        }
+
+        void refuseLearn(Sticky mode) {
+            if (learn != null) {
+                throw new IllegalArgumentException("learn is '" + learn + "', which sticky: " + mode
+                        + " cannot store; use sticky: memory or redis");
+            }
+        }
+    }
+
+    Holder holder();
+
+    /** Opens the store of the route's group, if the mode has one. Only the group's first route is asked. */
+    default @Nullable ManagedPinStore openStore() {
+        return null;
+    }
+
+    /**
+     * Begins a request's session, with any pin that its headers carry.
+     *
+     * @param issuedId what the request has under {@code learn}
+     */
+    Session session(Group group, HttpHeaders request, @Nullable String key, @Nullable String issuedId);
+
+    /** Whether {@link Session#respond} does anything. If not, a stack saves the cost of waiting for the response. */
+    default boolean needsResponse() {
+        return false;
+    }
+
+    /** The name of the gateway's own cookie, if the mode sets one. */
+    default @Nullable String cookieName() {
+        return null;
+    }
+}

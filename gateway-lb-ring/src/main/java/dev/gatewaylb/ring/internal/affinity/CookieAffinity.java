@@ -1,0 +1,206 @@
+package dev.gatewaylb.ring.internal.affinity;
+
+import dev.gatewaylb.ring.internal.cluster.Decision;
+import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Query;
+import dev.gatewaylb.ring.internal.cluster.Reason;
+import dev.gatewaylb.ring.internal.config.CookieSettings;
+import dev.gatewaylb.ring.internal.http.RequestText;
+import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.pin.Digest;
+import dev.gatewaylb.ring.pin.Pin;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+
+/** {@code sticky: cookie}: the client carries its pin in a sealed cookie, one for each group. */
+public final class CookieAffinity implements Affinity {
+
+    /** A browser sends one for each path and domain that matches. */
+    private static final int MOST_TRIED = 4;
+
+    /** A cookie is renewed at a sixteenth of the ttl and honoured for an eighth past it; the rest is for clock skew. */
+    private static final int RENEW_AT = 16;
+
+    private static final int GRACE = 8;
+
+    /** Directives that let a shared cache keep a response. Quoted lists of fields may hold commas. */
+    private static final Pattern SHAREABLE =
+            Pattern.compile("(?i)(?<![\\w-])(public|private|s-maxage)(=(\"[^\"]*\"|[^,\\s]*))?(?![\\w-])");
+
+    /** What CDNs read in place of {@code Cache-Control}. */
+    private static final List<String> CDN_HEADERS = List.of("CDN-Cache-Control", "Surrogate-Control");
+
+    private final Context route;
+    private final CookieSeal seal;
+    private final byte[] scope;
+    private final String name;
+
+    CookieAffinity(Context route) {
+        route.refuseLearn(Sticky.COOKIE);
+        CookieSeal configured = route.seal();
+        if (configured == null) {
+            throw new IllegalArgumentException(
+                    "sticky: cookie needs a secret in gateway.ring.cookie.secrets, the same on every gateway; "
+                            + CookieSettings.HOW_TO_MAKE_A_SECRET);
+        }
+        this.route = route;
+        this.seal = configured;
+        this.scope = scope(route.service(), route.group());
+        this.name = name(route.cookies().name(), scope);
+    }
+
+    static byte[] scope(String service, String group) {
+        return (service + '\0' + group).getBytes(StandardCharsets.UTF_8);
+    }
+
+    static String name(String prefix, byte[] scope) {
+        try {
+            return prefix
+                    + '-'
+                    + HexFormat.of()
+                            .formatHex(MessageDigest.getInstance("SHA-256").digest(scope), 0, 5);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("Every JDK has SHA-256", e);
+        }
+    }
+
+    @Override
+    public Holder holder() {
+        return Holder.CLIENT;
+    }
+
+    /** No cookie can be renewed in the middle of a stream, so the gateway notes which pins its streams kept in use. */
+    @Override
+    public ManagedPinStore openStore() {
+        return route.memoryStore();
+    }
+
+    @Override
+    public boolean needsResponse() {
+        return true;
+    }
+
+    @Override
+    public String cookieName() {
+        return name;
+    }
+
+    @Override
+    public Session session(Group group, HttpHeaders request, @Nullable String key, @Nullable String issuedId) {
+        CookieSeal.Opened newest = null;
+        for (String value : RequestText.cookies(request, name, MOST_TRIED)) {
+            CookieSeal.Opened opened = seal.open(value, scope);
+            if (opened != null
+                    && isLive(group, opened.pin())
+                    && (newest == null || opened.pin().lastUsed() > newest.pin().lastUsed())) {
+                newest = opened;
+            }
+        }
+        return new CookieSession(group, key, newest);
+    }
+
+    private boolean isLive(Group group, Pin pin) {
+        long ttl = route.ttl().toMillis();
+        return group.service().now() - pin.lastUsed() <= ttl + ttl / GRACE || keptAlive(group, pin);
+    }
+
+    static boolean keptAlive(Group group, Pin pin) {
+        return group.openedStore().cached(Digest.of(Query.keyOf(pin))) != null;
+    }
+
+    final class CookieSession extends Session {
+
+        private final CookieSeal.@Nullable Opened carried;
+
+        CookieSession(Group group, @Nullable String key, CookieSeal.@Nullable Opened carried) {
+            super(group, key, carried == null ? null : carried.pin());
+            this.carried = carried;
+        }
+
+        @Override
+        public boolean claims() {
+            return true;
+        }
+
+        @Override
+        public CompletableFuture<Boolean> pinTo(String instance) {
+            if (key == null && pin != null) {
+                // Parallel requests make different pins, but must go on along the same ring walk.
+                key = Query.keyOf(pin);
+            }
+            return super.pinTo(instance);
+        }
+
+        @Override
+        public void used(@Nullable Member member, boolean renews, long now) {
+            if (member != null) {
+                member.sawCookie(now);
+            }
+        }
+
+        @Override
+        @SuppressWarnings("FutureReturnValueIgnored") // This store answers at once.
+        void keepAlive() {
+            Pin held = pin;
+            if (held != null) {
+                long now = group.service().now();
+                group.openedStore().put(Digest.of(Query.keyOf(held)), held.instance(), Duration.ZERO);
+                used(group.service().members().find(held.instance(), now), true, now);
+            }
+        }
+
+        @Override
+        public CompletableFuture<Void> respond(
+                RequestView request, Decision decision, int status, HttpHeaders response) {
+            long now = group.service().now();
+            // Renewing a pin to an unknown instance would keep it alive for nothing.
+            if (pin != null && decision.reason() != Reason.LAGGING && !isFresh(pin, now)) {
+                String scheme = request.uri().getScheme();
+                boolean https = "https".equalsIgnoreCase(scheme) || "wss".equalsIgnoreCase(scheme);
+                String value = seal.seal(new Pin(pin.instance(), pin.created(), now), scope);
+                response.add(HttpHeaders.SET_COOKIE, route.cookies().header(name, value, https));
+                keepFromSharedCaches(response);
+            }
+            return DONE;
+        }
+
+        /** Whether the client's own cookie says the same, and needs no renewal. */
+        private boolean isFresh(Pin latest, long now) {
+            Duration maxAge = route.cookies().maxAge();
+            Duration life = maxAge.isZero() || maxAge.compareTo(route.ttl()) > 0 ? route.ttl() : maxAge;
+            return carried != null
+                    && carried.current()
+                    && carried.pin().equals(latest)
+                    && now - latest.lastUsed() < life.toMillis() / RENEW_AT;
+        }
+    }
+
+    private static void keepFromSharedCaches(HttpHeaders response) {
+        response.set(HttpHeaders.CACHE_CONTROL, privately(RequestText.all(response, HttpHeaders.CACHE_CONTROL)));
+        for (String header : CDN_HEADERS) {
+            if (response.getFirst(header) != null) {
+                response.set(header, "no-store");
+            }
+        }
+    }
+
+    /** The backend's directives, less any by which a shared cache could hand this cookie to another client. */
+    static String privately(List<String> cacheControl) {
+        String kept = SHAREABLE.matcher(String.join(",", cacheControl)).replaceAll("");
+        return Stream.concat(
+                        Stream.of("private"),
+                        Stream.of(kept.split(",", -1)).map(String::strip).filter(each -> !each.isEmpty()))
+                .collect(Collectors.joining(", "));
+    }
+}

@@ -1,0 +1,76 @@
+package dev.gatewaylb.ring.internal.affinity;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.gatewaylb.ring.internal.cluster.Decision;
+import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.pin.Pin;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+
+/**
+ * One request's view of its session: the key, and the pin as far as it is known. As it stands it never has a pin; a mode
+ * overrides what it needs. Futures complete normally, and at once unless a server had to be asked.
+ */
+public class Session {
+
+    static final CompletableFuture<Void> DONE = completedFuture(null);
+
+    final Group group;
+
+    @Nullable
+    String key;
+
+    @Nullable
+    Pin pin;
+
+    Session(Group group, @Nullable String key, @Nullable Pin pin) {
+        this.group = group;
+        this.key = key;
+        this.pin = pin;
+    }
+
+    /** What the ring places the session by. */
+    public final @Nullable String key() {
+        return key;
+    }
+
+    public final @Nullable Pin pin() {
+        return pin;
+    }
+
+    /** Whether placing this request pins it. */
+    public boolean claims() {
+        return false;
+    }
+
+    /** Brings the pin up to date before a decision. It need not ask a server for one that a claim would find. */
+    public CompletableFuture<Void> refresh(long now) {
+        return DONE;
+    }
+
+    /** Looks for a pin wherever it may be, unless this request has done that. */
+    public CompletableFuture<Void> find() {
+        return DONE;
+    }
+
+    /** Claims or moves the pin. If another request was first, takes its pin and yields false. */
+    public CompletableFuture<Boolean> pinTo(String instance) {
+        long now = group.service().now();
+        pin = new Pin(instance, now, now);
+        return completedFuture(true);
+    }
+
+    /** Records a request, and where it goes. {@code renews} is false if the pin must not be kept alive by it. */
+    public void used(@Nullable Member member, boolean renews, long now) {}
+
+    /** Adds to the instance's final response, or learns from it. The response waits for the future. */
+    public CompletableFuture<Void> respond(RequestView request, Decision decision, int status, HttpHeaders response) {
+        return DONE;
+    }
+
+    /** Keeps the pin alive under a stream. Another thread calls it, and nothing waits for it. */
+    void keepAlive() {}
+}

@@ -1,0 +1,45 @@
+package dev.gatewaylb.ring.internal.cluster;
+
+/** One request's stay at one instance. It counts in flight until it is closed. Its request serializes the calls. */
+public final class Attempt {
+
+    private final Service service;
+    final Member member;
+    final int answersBefore;
+    private final int counted;
+    private boolean trial;
+
+    /** An attempt whose end nobody will see is not {@code counted}: it holds nothing. */
+    public Attempt(Service service, Member member, boolean counted, long now) {
+        this.service = service;
+        this.member = member;
+        this.answersBefore = member.answers.intValue();
+        this.counted = counted ? 1 : 0;
+        this.trial = counted && member.health.beginTrial(now);
+        service.addInFlight(member, this.counted);
+    }
+
+    public Member member() {
+        return member;
+    }
+
+    public void report(Outcome outcome) {
+        service.outliers().record(this, outcome);
+        // An answer ends a trial at once, though its body may stream for long.
+        if (outcome.reached()) {
+            endTrial();
+        }
+    }
+
+    public void close() {
+        service.addInFlight(member, -counted);
+        endTrial();
+    }
+
+    private void endTrial() {
+        if (trial) {
+            trial = false;
+            member.health.endTrial();
+        }
+    }
+}

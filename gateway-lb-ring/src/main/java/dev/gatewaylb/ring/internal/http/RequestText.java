@@ -1,0 +1,161 @@
+package dev.gatewaylb.ring.internal.http;
+
+import java.net.URLDecoder;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+
+/** Reads values from what a client sent. Nothing here throws, however malformed that is. */
+public final class RequestText {
+
+    /** The longest key or learned id, in UTF-8 bytes. */
+    public static final int LONGEST_KEY = 16 * 1024;
+
+    private RequestText() {}
+
+    public static @Nullable String present(@Nullable String value) {
+        String stripped = value == null ? "" : value.strip();
+        return stripped.isEmpty() ? null : stripped;
+    }
+
+    public static boolean tooLong(String key) {
+        return key.length() > LONGEST_KEY / 3
+                && (key.length() > LONGEST_KEY || key.getBytes(StandardCharsets.UTF_8).length > LONGEST_KEY);
+    }
+
+    /** Of a repeated header, the first value that is not blank. */
+    public static @Nullable String header(HttpHeaders headers, String name) {
+        String first = headers.getFirst(name);
+        if (first != null && first.isBlank()) {
+            first = all(headers, name).stream()
+                    .filter(value -> !value.isBlank())
+                    .findFirst()
+                    .orElse(first);
+        }
+        return first == null ? null : decode(first);
+    }
+
+    /** Through {@code forEach}, because {@code get} has another signature in each Spring line. */
+    public static List<String> all(HttpHeaders headers, String name) {
+        if (headers.getFirst(name) == null) {
+            return List.of();
+        }
+        List<String> found = new ArrayList<>(2);
+        headers.forEach((header, values) -> {
+            // A header that came in two spellings is visited twice, each time with all its values.
+            if (found.isEmpty() && header.equalsIgnoreCase(name)) {
+                found.addAll(values);
+            }
+        });
+        return found;
+    }
+
+    public static @Nullable String cookie(HttpHeaders headers, String name) {
+        List<String> values = cookies(headers, name, 1);
+        return values.isEmpty() ? null : values.get(0);
+    }
+
+    /** The first values that are not blank. Not every stack parses the header, and they differ on a malformed one. */
+    public static List<String> cookies(HttpHeaders headers, String name, int most) {
+        List<String> found = new ArrayList<>(1);
+        for (String line : all(headers, HttpHeaders.COOKIE)) {
+            for (String pair : line.split(";", -1)) {
+                String value = valueOf(pair, name);
+                if (value != null && !value.isEmpty() && found.size() < most) {
+                    found.add(value);
+                }
+            }
+        }
+        return found;
+    }
+
+    /** The value of a cookie's {@code name=value}, without its quotes; null if it has another name. */
+    public static @Nullable String valueOf(String pair, String name) {
+        int equals = pair.indexOf('=');
+        if (equals < 0 || !pair.substring(0, equals).strip().equals(name)) {
+            return null;
+        }
+        String value = pair.substring(equals + 1).strip();
+        boolean quoted = value.length() >= 2 && value.startsWith("\"") && value.endsWith("\"");
+        return decode(quoted ? value.substring(1, value.length() - 1) : value).strip();
+    }
+
+    public static @Nullable String query(@Nullable String rawQuery, String name) {
+        if (rawQuery == null) {
+            return null;
+        }
+        for (String pair : rawQuery.split("&", -1)) {
+            int equals = pair.indexOf('=');
+            if (equals > 0 && unescape(pair.substring(0, equals)).equals(name)) {
+                String value = present(unescape(pair.substring(equals + 1)));
+                if (value != null) {
+                    return value;
+                }
+            }
+        }
+        return null;
+    }
+
+    private static String unescape(String text) {
+        try {
+            return URLDecoder.decode(decode(text), StandardCharsets.UTF_8);
+        } catch (IllegalArgumentException malformed) {
+            return text;
+        }
+    }
+
+    /** In lower case and without the port. */
+    public static @Nullable String host(RequestView request) {
+        String host = request.uri().getHost();
+        if (host == null) {
+            // URI has no host for a name with an underscore.
+            String authority = request.uri().getAuthority();
+            host = authority == null ? null : authority.replaceFirst(":\\d*$", "");
+        }
+        return host == null ? null : host.toLowerCase(Locale.ROOT);
+    }
+
+    /** Servers give a header one character for each byte. If those are UTF-8, this is the text that a path would give. */
+    public static String decode(String bytes) {
+        boolean ascii = true;
+        for (int i = 0; i < bytes.length(); i++) {
+            if (bytes.charAt(i) > 0xFF) {
+                return bytes;
+            }
+            ascii &= bytes.charAt(i) < 0x80;
+        }
+        try {
+            return ascii
+                    ? bytes
+                    : StandardCharsets.UTF_8
+                            .newDecoder()
+                            .decode(StandardCharsets.ISO_8859_1.encode(bytes))
+                            .toString();
+        } catch (CharacterCodingException latin1) {
+            return bytes;
+        }
+    }
+
+    /** Equal for paths that differ only in segments with a digit, which are ids more often than not. */
+    public static int kindOf(String method, String path) {
+        int kind = method.hashCode();
+        int segment = 0;
+        boolean id = false;
+        for (int i = 0; i <= path.length(); i++) {
+            char c = i < path.length() ? path.charAt(i) : '/';
+            if (c == '/') {
+                kind = 31 * kind + (id ? 1 : segment);
+                segment = 0;
+                id = false;
+            } else {
+                segment = 31 * segment + c;
+                id |= c >= '0' && c <= '9';
+            }
+        }
+        return kind;
+    }
+}

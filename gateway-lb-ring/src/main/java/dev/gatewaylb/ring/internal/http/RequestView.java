@@ -1,0 +1,54 @@
+package dev.gatewaylb.ring.internal.http;
+
+import java.net.URI;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.http.HttpHeaders;
+import reactor.core.publisher.Mono;
+
+/** A request as its HTTP stack shows it: what keys are read from, and what the stack can see of its fate. */
+public interface RequestView {
+
+    String method();
+
+    HttpHeaders headers();
+
+    /** The URI now, for its scheme, host and query. */
+    URI uri();
+
+    /** The path as the client sent it. */
+    String originalPath();
+
+    default @Nullable String pathVariable(String name) {
+        return null;
+    }
+
+    default @Nullable String ip() {
+        return null;
+    }
+
+    /** Empty for an anonymous request. */
+    default Mono<String> principal() {
+        return Mono.empty();
+    }
+
+    /** What the application's resolver of this name says; empty for no key. */
+    default Mono<String> bean(String name) {
+        return Mono.empty();
+    }
+
+    /** False where the stack cannot see the request end. It is then never counted in flight, since that would leak. */
+    default boolean endIsSeen() {
+        return true;
+    }
+
+    /** Whether the gateway accepts the client's WebSocket before it dials the backend. */
+    default boolean isUpgrade() {
+        return false;
+    }
+
+    /** For an upgrade, tests whether the instance accepts a connection. A refusal would come too late to fail over. */
+    default Mono<Boolean> accepts(ServiceInstance instance) {
+        return Mono.just(true);
+    }
+}

@@ -1,0 +1,66 @@
+package dev.gatewaylb.ring.internal.request;
+
+import dev.gatewaylb.ring.internal.affinity.Session;
+import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.http.RequestText;
+import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.route.KeyExpression;
+import dev.gatewaylb.ring.internal.route.Route;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** A request's first step: reads its key, and begins a {@link RingRequest} or rejects it. */
+public final class Admission {
+
+    private Admission() {}
+
+    /** Goes on in one of two ways. It waits only for a key source that does, and for a service's very first list. */
+    public static <T> Mono<T> admit(
+            Route route,
+            RequestView view,
+            Function<RingRequest, Mono<T>> accepted,
+            Function<RequestRejectedException, Mono<T>> rejected) {
+        Service service = route.service();
+        if (!service.known().isDone()) {
+            return Mono.fromFuture(service.known(), true)
+                    .publishOn(Schedulers.parallel())
+                    .then(Mono.defer(() -> admit(route, view, accepted, rejected)));
+        }
+        KeyExpression key = route.config().key();
+        boolean nginx = service.settings().nginx();
+        return route.keyWaits()
+                ? key.resolve(view, nginx)
+                        .singleOptional()
+                        .flatMap(value -> begin(route, view, value.orElse(null), accepted, rejected))
+                : begin(route, view, key.read(view, nginx), accepted, rejected);
+    }
+
+    private static <T> Mono<T> begin(
+            Route route,
+            RequestView view,
+            @Nullable String key,
+            Function<RingRequest, Mono<T>> accepted,
+            Function<RequestRejectedException, Mono<T>> rejected) {
+        KeySource learn = route.config().learn();
+        String issuedId = learn == null ? null : learn.read(view);
+        if ((key != null && RequestText.tooLong(key)) || (issuedId != null && RequestText.tooLong(issuedId))) {
+            return rejected.apply(RequestRejectedException.badRequest(
+                    "The session key is longer than " + RequestText.LONGEST_KEY + " bytes."));
+        }
+        Session session = route.affinity().session(route.group(), view.headers(), key, issuedId);
+        if (session.key() == null && session.pin() == null && route.config().rejectMissingKey()) {
+            return rejected.apply(RequestRejectedException.badRequest(
+                    "The request needs a session key, from " + keySources(route) + "."));
+        }
+        return accepted.apply(new RingRequest(route, view, session));
+    }
+
+    private static String keySources(Route route) {
+        String sources = route.config().sources();
+        String cookie = route.affinity().cookieName();
+        return cookie == null ? sources : "cookie:" + cookie + (sources.isEmpty() ? "" : ',' + sources);
+    }
+}

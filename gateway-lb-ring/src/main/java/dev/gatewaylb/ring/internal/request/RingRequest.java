@@ -1,0 +1,332 @@
+package dev.gatewaylb.ring.internal.request;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.gatewaylb.ring.internal.affinity.Session;
+import dev.gatewaylb.ring.internal.cluster.Attempt;
+import dev.gatewaylb.ring.internal.cluster.Decider;
+import dev.gatewaylb.ring.internal.cluster.Decision;
+import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Outcome;
+import dev.gatewaylb.ring.internal.cluster.Query;
+import dev.gatewaylb.ring.internal.cluster.Reason;
+import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.http.RequestText;
+import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.pin.Pin;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+
+/**
+ * One request on its way through a route, on any stack. For each pass through Spring's load-balancer filter a stack
+ * calls {@link #beginAttempt}, and then {@link #responded} or {@link #failed}. It ends with {@link #beforeCommit} and
+ * always {@link #end}. Those calls come one after another, but for the last: a client can go at any time.
+ *
+ * <p>A pin whose instance left the registry moves before the request is sent. One whose instance only failed moves once
+ * the stand-in has answered, so that a gateway that can reach nobody scatters nothing.
+ */
+public final class RingRequest {
+
+    /** The request attribute under which the load balancer finds it. */
+    public static final String ATTRIBUTE = RingRequest.class.getName();
+
+    /** How many instances one pass may try to connect to. */
+    private static final int MOST_CONNECTS = 5;
+
+    /** How often a request yields to another's write before it goes its own way. */
+    private static final int ROUNDS = 3;
+
+    private static final CompletableFuture<Void> DONE = completedFuture(null);
+
+    /** A failover or a retry leads back to {@code CHOOSING}. Nothing leads out of {@code ENDED}. */
+    private enum State {
+        /** No instance has it, and none is being chosen. */
+        IDLE,
+        /** The next choice of the service's load balancer is for this request. */
+        CHOOSING,
+        FORWARDED,
+        ANSWERED,
+        /** Its response may stay open for long. */
+        STREAMING,
+        ENDED
+    }
+
+    private final Route route;
+    private final RequestView view;
+    private final Session session;
+
+    private State state = State.IDLE;
+    private @Nullable Decision decision;
+    private @Nullable Attempt attempt;
+    private Query.@Nullable Tried tried;
+
+    /** The key whose load the attempt is. */
+    private @Nullable String loadedKey;
+
+    private @Nullable Throwable connectError;
+    private int connects;
+
+    /** Whether this request made the session's first pin. */
+    private boolean claimed;
+
+    /** Whether it has waited for the registry, which it does once at most. */
+    private boolean caughtUp;
+
+    public RingRequest(Route route, RequestView view, Session session) {
+        this.route = route;
+        this.view = view;
+        this.session = session;
+    }
+
+    Route route() {
+        return route;
+    }
+
+    RequestView view() {
+        return view;
+    }
+
+    /** The latest attempt's; null before the first. */
+    public @Nullable Decision decision() {
+        return decision;
+    }
+
+    /** Begins the first pass, or one that the user's retry asks for. */
+    public synchronized void beginAttempt() {
+        closeAttempt(false);
+        decision = null;
+        connectError = null;
+        connects = 0;
+        enter(State.CHOOSING);
+    }
+
+    /** Whether the next choice for this service is this request's. A fallback route inherits the attribute. */
+    boolean isChoosing(String service) {
+        return state == State.CHOOSING && route.config().service().equals(service);
+    }
+
+    /**
+     * Decides, writes the pin if that must come first, and opens the attempt. The future is already complete unless a
+     * shared store or the registry had to be asked.
+     *
+     * @param eligible the identities that the application's suppliers allow; null allows all
+     */
+    public CompletableFuture<Decision> choose(@Nullable Set<String> eligible) {
+        long now = service().now();
+        CompletableFuture<Void> found = session.refresh(now);
+        return found.isDone()
+                ? settle(eligible, ROUNDS, now)
+                : found.thenCompose(done -> settle(eligible, ROUNDS, service().now()));
+    }
+
+    private CompletableFuture<Decision> settle(@Nullable Set<String> eligible, int rounds, long now) {
+        if (session.pin() == null && route.config().loadFactor() != 0 && !session.claims()) {
+            synchronized (service().admission()) {
+                return forward(decide(eligible, now), now);
+            }
+        }
+        Decision made = decide(eligible, now);
+        return made.reason() == Reason.PINNED || rounds == 0
+                ? forward(made, now)
+                : pinFirst(made, eligible, rounds, now);
+    }
+
+    private Decision decide(@Nullable Set<String> eligible, long now) {
+        long turn = session.key() == null && session.pin() == null ? route.takeTurn() : 0;
+        Decision made = Decider.decide(service().members(), route.query(session, eligible, tried, turn), now);
+        if (made.member() == null && tried != null && connects == 0) {
+            // A retry that has nobody left to try starts over, rather than fail.
+            tried = null;
+            return decide(eligible, now);
+        }
+        return made;
+    }
+
+    private CompletableFuture<Decision> pinFirst(Decision made, @Nullable Set<String> eligible, int rounds, long now) {
+        Pin pin = session.pin();
+        Member member = made.member();
+        CompletableFuture<Boolean> settled;
+        if (pin != null
+                && !caughtUp
+                && route.group().holder().shared()
+                && service().members().mayLack(pin, now)) {
+            caughtUp = true;
+            settled = service().catchUp(pin.instance()).thenApply(done -> false);
+        } else if (pin == null && member == null) {
+            // The ring has nobody for this key, yet a pin that only a server holds may.
+            settled = session.find().thenApply(done -> session.pin() == null);
+        } else if (member != null && (pin == null ? session.claims() : made.reason() == Reason.GONE)) {
+            settled = pinTo(member, made.reason());
+        } else {
+            return forward(made, now);
+        }
+        return settled.thenCompose(stands -> stands
+                ? forward(made, now)
+                : settle(eligible, rounds - 1, service().now()));
+    }
+
+    private CompletableFuture<Boolean> pinTo(Member member, Reason reason) {
+        boolean first = session.pin() == null;
+        return session.pinTo(member.id()).thenApply(written -> {
+            claimed |= written && first;
+            if (written && !claimed) {
+                route.countMove(reason);
+            }
+            return written;
+        });
+    }
+
+    private CompletableFuture<Decision> forward(Decision made, long now) {
+        Member member = made.member();
+        synchronized (this) {
+            if (state == State.ENDED) {
+                return made.done();
+            }
+            decision = made;
+            state = member == null ? State.IDLE : State.FORWARDED;
+            if (member != null) {
+                connects++;
+                attempt = new Attempt(service(), member, view.endIsSeen(), now);
+                loadedKey = view.endIsSeen() ? session.key() : null;
+                route.addKeyLoad(loadedKey, 1);
+            }
+        }
+        route.countDecision(made.reason());
+        // A pin that is only passed over is still in use. One to an unknown instance must be left to age, and one that
+        // this request wrote has had no second use, which is how a full store tells a session from a one-off key.
+        session.used(member, made.reason() != Reason.LAGGING && !claimed, now);
+        return made.done();
+    }
+
+    /** Reports the attempt's response. The future is for a pin that moves with it. */
+    public CompletableFuture<Void> responded(int status) {
+        if (state == State.CHOOSING) {
+            route.warnOfBypass();
+        }
+        Set<Integer> failing = service().settings().ejection().statuses();
+        if (view.isUpgrade()) {
+            return report(new Outcome.Connected());
+        }
+        return report(
+                !failing.isEmpty() && failing.contains(status)
+                        ? new Outcome.BadStatus(kind(), client())
+                        : new Outcome.Answered(kind()));
+    }
+
+    /** Reports the attempt's error. True if nothing was sent, and the stack should pass through the balancer again. */
+    @SuppressWarnings("FutureReturnValueIgnored") // No pin moves on a failure.
+    public boolean failed(Throwable error) {
+        Failure failure = Failure.of(error);
+        if (state != State.FORWARDED || failure == Failure.OTHER) {
+            return false;
+        }
+        connectError = failure == Failure.CONNECT ? error : null;
+        report(failure == Failure.CONNECT ? new Outcome.Refused() : new Outcome.Failed(kind(), client()));
+        return state == State.CHOOSING;
+    }
+
+    /** Ends the attempt's wait. Completes once a pin that was waiting for an answer has moved. */
+    public CompletableFuture<Void> report(Outcome outcome) {
+        Decision made = decision;
+        synchronized (this) {
+            if (attempt == null || made == null || state != State.FORWARDED) {
+                enter(state == State.CHOOSING ? State.IDLE : state);
+                return DONE;
+            }
+            attempt.report(outcome);
+            if (outcome instanceof Outcome.Refused) {
+                closeAttempt(true);
+                state = connects < MOST_CONNECTS ? State.CHOOSING : State.IDLE;
+                decision = connects < MOST_CONNECTS ? made : Decision.NO_INSTANCE;
+            } else if (outcome.reached()) {
+                state = State.ANSWERED;
+            }
+        }
+        Pin pin = session.pin();
+        Member member = requireNonNull(made.member());
+        return outcome.reached()
+                        && made.reason().moves()
+                        && pin != null
+                        && !pin.instance().equals(member.id())
+                ? pinTo(member, made.reason()).thenAccept(written -> {})
+                : DONE;
+    }
+
+    /** Why no instance took the latest pass; null if one did, or if the service has none at all. */
+    public @Nullable RequestRejectedException rejection() {
+        Reason reason = decision == null ? null : decision.reason();
+        if (reason == Reason.UNAVAILABLE) {
+            return RequestRejectedException.unavailable("The session's instance is unavailable.", connectError);
+        }
+        return reason == Reason.NO_INSTANCE && connects > 0
+                ? RequestRejectedException.unavailable("No instance accepted the connection.", connectError)
+                : null;
+    }
+
+    /** Lets the session add to the final response, or learn from it. The response must wait for the future. */
+    public CompletableFuture<Void> beforeCommit(int status, HttpHeaders response) {
+        if (state != State.ANSWERED) {
+            return DONE;
+        }
+        CompletableFuture<Void> done = session.respond(view, requireNonNull(decision), status, response);
+        boolean streams = status == HttpStatus.SWITCHING_PROTOCOLS.value()
+                || response.getFirst(HttpHeaders.CONTENT_LENGTH) == null;
+        return streams ? done.thenRun(this::stream) : done;
+    }
+
+    private synchronized void stream() {
+        if (state == State.ANSWERED) {
+            state = State.STREAMING;
+            route.group().streams().opened(session);
+        }
+    }
+
+    /** The request is over: its body sent, its socket closed, or its client gone. Further calls change nothing. */
+    public synchronized void end() {
+        if (attempt != null) {
+            release(attempt);
+        }
+        state = State.ENDED;
+    }
+
+    /** Also leaves its instance out of later attempts. */
+    private void closeAttempt(boolean refused) {
+        if (attempt != null) {
+            tried = new Query.Tried(attempt.member(), refused, tried);
+            release(attempt);
+        }
+    }
+
+    private void release(Attempt open) {
+        attempt = null;
+        open.close();
+        route.addKeyLoad(loadedKey, -1);
+        if (state == State.STREAMING) {
+            route.group().streams().closed(session);
+        }
+    }
+
+    private void enter(State next) {
+        state = state == State.ENDED ? state : next;
+    }
+
+    private int kind() {
+        return RequestText.kindOf(view.method(), view.originalPath());
+    }
+
+    private int client() {
+        Pin pin = session.pin();
+        return Objects.hashCode(
+                session.key() != null ? session.key() : pin != null && !claimed ? pin.created() : view.ip());
+    }
+
+    private Service service() {
+        return route.service();
+    }
+}

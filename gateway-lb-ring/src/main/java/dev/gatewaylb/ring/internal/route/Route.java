@@ -1,0 +1,139 @@
+package dev.gatewaylb.ring.internal.route;
+
+import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.affinity.Affinity;
+import dev.gatewaylb.ring.internal.affinity.Group;
+import dev.gatewaylb.ring.internal.affinity.Session;
+import dev.gatewaylb.ring.internal.cluster.Decider;
+import dev.gatewaylb.ring.internal.cluster.Query;
+import dev.gatewaylb.ring.internal.cluster.Reason;
+import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.pin.Digest;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/** An installed route: its configuration, its group's pins, and its counts, which outlive a refresh. */
+public final class Route {
+
+    private static final Log LOG = LogFactory.getLog(Route.class);
+    private static final int KEY_SLOTS = 4096;
+
+    private final RouteConfig config;
+    private final Affinity affinity;
+    private final Group group;
+    private final boolean keyWaits;
+    private final LongAdder[] decisions;
+    private final LongAdder[] moves;
+    private final AtomicLong turn;
+    private final AtomicBoolean warnedOfBypass = new AtomicBoolean();
+
+    /** Requests in flight by key. Keys that share a slot can only look hotter than they are. */
+    private final @Nullable AtomicIntegerArray keyLoad;
+
+    Route(RouteConfig config, Affinity affinity, Group group, @Nullable Route previous) {
+        this.config = config;
+        this.affinity = affinity;
+        this.group = group;
+        this.keyWaits = config.key().sources().stream().anyMatch(KeySource::waits);
+        this.decisions = previous == null ? counters() : previous.decisions;
+        this.moves = previous == null ? counters() : previous.moves;
+        this.turn =
+                previous == null ? new AtomicLong(ThreadLocalRandom.current().nextInt(1 << 20)) : previous.turn;
+        AtomicIntegerArray load = previous == null ? null : previous.keyLoad;
+        this.keyLoad = config.loadFactor() == 0 ? null : load != null ? load : new AtomicIntegerArray(KEY_SLOTS);
+    }
+
+    private static LongAdder[] counters() {
+        return Stream.generate(LongAdder::new).limit(Reason.values().length).toArray(LongAdder[]::new);
+    }
+
+    public RouteConfig config() {
+        return config;
+    }
+
+    public Affinity affinity() {
+        return affinity;
+    }
+
+    public Group group() {
+        return group;
+    }
+
+    public Service service() {
+        return group.service();
+    }
+
+    /** Whether a source of its key may take time to answer. */
+    public boolean keyWaits() {
+        return keyWaits;
+    }
+
+    /** What to ask the {@link Decider} for a session. It changes nothing. */
+    public Query query(Session session, @Nullable Set<String> eligible, Query.@Nullable Tried tried, long atTurn) {
+        Query.Load load = keyLoad == null || session.pin() != null
+                ? null
+                : new Query.Load(config.loadFactor(), service().inFlight(), addKeyLoad(session.key(), 0));
+        return new Query(
+                session.key(),
+                session.pin(),
+                session.claims(),
+                group.holder().shared(),
+                config.failover(),
+                eligible,
+                tried,
+                atTurn,
+                load);
+    }
+
+    /** The turn of the next request that has neither key nor pin. */
+    public long turn() {
+        return turn.get();
+    }
+
+    public long takeTurn() {
+        return turn.getAndIncrement();
+    }
+
+    /** Adds to the key's requests in flight and returns them; always 0 without a load factor. */
+    public int addKeyLoad(@Nullable String key, int requests) {
+        return keyLoad == null || key == null
+                ? 0
+                : keyLoad.addAndGet((int) Digest.of(key).low() & (KEY_SLOTS - 1), requests);
+    }
+
+    /** How many attempts were routed for this reason. */
+    public long decisions(Reason reason) {
+        return decisions[reason.index()].sum();
+    }
+
+    /** How many sessions were moved for this reason. */
+    public long moves(Reason reason) {
+        return moves[reason.index()].sum();
+    }
+
+    public void countDecision(Reason reason) {
+        decisions[reason.index()].increment();
+    }
+
+    public void countMove(Reason reason) {
+        moves[reason.index()].increment();
+    }
+
+    public void warnOfBypass() {
+        if (warnedOfBypass.compareAndSet(false, true)) {
+            LOG.warn(
+                    "A request on route '" + Printable.of(config.name())
+                            + "' never reached the ring's load balancer for " + config.service()
+                            + ", so it was not sticky. Does a filter change its target, or replace Spring's load-balancer filter?");
+        }
+    }
+}

@@ -1,0 +1,160 @@
+package dev.gatewaylb.ring.internal.route;
+
+import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.affinity.Affinity;
+import dev.gatewaylb.ring.internal.affinity.Sticky;
+import dev.gatewaylb.ring.internal.config.Setting;
+import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.pin.Digest;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A route's {@code Ring}, parsed. The defaults are one too, with no id, name or service.
+ *
+ * @param id the route's id in the gateway
+ * @param name the same, or a stable stand-in where the gateway makes up a new id at each refresh
+ * @param group empty in defaults that name none
+ * @param loadFactor above 1, or 0 for off
+ * @param failover whether a session may go elsewhere while its instance is unavailable
+ */
+public record RouteConfig(
+        String id,
+        String name,
+        String service,
+        KeyExpression key,
+        Sticky sticky,
+        Duration ttl,
+        long maxPins,
+        String group,
+        @Nullable KeySource learn,
+        double loadFactor,
+        boolean rejectMissingKey,
+        boolean failover) {
+
+    public static final RouteConfig DEFAULT = new RouteConfig(
+            "", "", "", KeyExpression.NONE, Sticky.MEMORY, Duration.ofMinutes(30), 200_000, "", null, 0, false, true);
+
+    /** The name of a route that has no id. It names cookies and Redis keys, so it is a stored format. */
+    public static String madeUpName(String service, List<String> predicates) {
+        return service
+                + '-'
+                + HexFormat.of()
+                        .toHexDigits((int) Digest.of(predicates.toString()).low());
+    }
+
+    /**
+     * These arguments, with the given ones in their place.
+     *
+     * @param prefix goes before an argument's name in errors
+     * @throws IllegalArgumentException if a name or a value is wrong
+     */
+    public RouteConfig with(Map<String, String> raw, String prefix) {
+        Map<String, Setting> given = ArgumentNames.read(raw, prefix);
+        Setting learnt = given.get("learn");
+        return new RouteConfig(
+                id,
+                name,
+                service,
+                read(given, "key", KeyExpression::parse, key),
+                read(given, "sticky", RouteConfig::sticky, sticky),
+                read(given, "ttl", Setting::duration, ttl),
+                read(given, "max-pins", value -> value.whole(1, Integer.MAX_VALUE), maxPins),
+                read(given, "group", RouteConfig::group, group),
+                learnt == null ? learn : learn(learnt),
+                read(given, "load-factor", RouteConfig::loadFactor, loadFactor),
+                read(
+                        given,
+                        "on-missing-key",
+                        value -> value.oneOf("spread", "reject").equals("reject"),
+                        rejectMissingKey),
+                read(
+                        given,
+                        "on-unavailable",
+                        value -> value.oneOf("failover", "reject").equals("failover"),
+                        failover));
+    }
+
+    /**
+     * These arguments as one route's.
+     *
+     * @param stack returns a key source as the route's stack will read it, or throws {@link IllegalArgumentException}
+     */
+    public RouteConfig of(String routeId, String routeName, String serviceId, UnaryOperator<KeySource> stack) {
+        if (loadFactor != 0 && !failover) {
+            throw new IllegalArgumentException("load-factor " + loadFactor + " sends a key past its owner, which"
+                    + " on-unavailable: reject forbids; drop one of them");
+        }
+        return new RouteConfig(
+                routeId,
+                routeName,
+                serviceId,
+                key.map(stack),
+                sticky,
+                ttl,
+                maxPins,
+                group.isEmpty() ? routeName : group,
+                learn,
+                loadFactor,
+                rejectMissingKey,
+                failover);
+    }
+
+    /** @throws IllegalArgumentException if the value of {@code sticky} cannot work here */
+    Affinity affinity(RingSettings settings, Affinity.Stores stores) {
+        return sticky.affinity(new Affinity.Context(
+                service,
+                group,
+                ttl,
+                maxPins,
+                !key.sources().isEmpty(),
+                learn,
+                settings.cookie(),
+                settings.seal(),
+                stores));
+    }
+
+    /** All that a request's key is read from, in order, as it would be written. */
+    public String sources() {
+        return learn == null ? key.toString() : key.sources().isEmpty() ? learn.toString() : learn + "," + key;
+    }
+
+    private static <T> T read(Map<String, Setting> given, String name, Function<Setting, T> reader, T otherwise) {
+        Setting value = given.get(name);
+        return value == null ? otherwise : reader.apply(value);
+    }
+
+    private static Sticky sticky(Setting value) {
+        return value.off() ? Sticky.NONE : new Sticky(value.oneOf(Sticky.names()));
+    }
+
+    private static String group(Setting value) {
+        if (value.text().isEmpty() || !Printable.of(value.text()).equals(value.text())) {
+            throw value.wrong("a short name on one line, such as cart");
+        }
+        return value.text();
+    }
+
+    private static @Nullable KeySource learn(Setting value) {
+        if (value.off() || value.text().isEmpty()) {
+            return null;
+        }
+        KeySource source = KeySource.parse(value.text());
+        if (source == null || (source.kind() != KeySource.Kind.COOKIE && source.kind() != KeySource.Kind.HEADER)) {
+            throw value.wrong("one cookie:NAME or header:NAME, such as cookie:JSESSIONID");
+        }
+        return source;
+    }
+
+    private static double loadFactor(Setting value) {
+        if (!value.off() && !(value.number() > 1)) {
+            throw value.wrong("a number above 1, such as 1.25, or off");
+        }
+        return value.off() ? 0 : value.number();
+    }
+}

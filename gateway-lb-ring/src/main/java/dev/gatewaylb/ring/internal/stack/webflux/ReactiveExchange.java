@@ -1,0 +1,152 @@
+package dev.gatewaylb.ring.internal.stack.webflux;
+
+import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.request.RingRequest;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.security.Principal;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.reactive.AbstractServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.SignalType;
+import reactor.netty.http.server.HttpServerRequest;
+
+/** One request in the reactive gateway, as the three filters of its {@code Ring} share it. */
+final class ReactiveExchange implements RequestView {
+
+    private final String originalPath;
+    private final KeyBeans beans;
+    private final Function<ServiceInstance, Mono<Boolean>> probe;
+
+    /** As it is where {@code Ring} stands among the route's filters. */
+    private ServerWebExchange exchange;
+
+    private boolean upgrade;
+    private volatile @Nullable RingRequest request;
+    private volatile boolean over;
+
+    ReactiveExchange(ServerWebExchange exchange, KeyBeans beans, Function<ServiceInstance, Mono<Boolean>> probe) {
+        this.exchange = exchange;
+        this.originalPath = exchange.getRequest().getURI().getRawPath();
+        this.beans = beans;
+        this.probe = probe;
+    }
+
+    void reachedRing(ServerWebExchange filtered) {
+        exchange = filtered;
+        upgrade = "websocket".equalsIgnoreCase(headers().getFirst(HttpHeaders.UPGRADE));
+    }
+
+    /** Null until the key is read. */
+    @Nullable
+    RingRequest request() {
+        return request;
+    }
+
+    /** False if the client went while another thread was reading the key. */
+    boolean admitted(RingRequest admitted) {
+        request = admitted;
+        return !over;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // addListener returns the future that it was called on.
+    void end(SignalType signal) {
+        over = true;
+        RingRequest ending = request;
+        if (ending == null) {
+            return;
+        }
+        // The filter chain ends at a WebSocket's handshake.
+        if (signal != SignalType.ON_ERROR
+                && upgraded()
+                && nativeRequest(exchange.getRequest()) instanceof HttpServerRequest server) {
+            server.withConnection(
+                    connection -> connection.channel().closeFuture().addListener(closed -> ending.end()));
+        } else {
+            ending.end();
+        }
+    }
+
+    private static @Nullable Object nativeRequest(ServerHttpRequest request) {
+        if (request instanceof ServerHttpRequestDecorator decorator) {
+            return nativeRequest(decorator.getDelegate());
+        }
+        return request instanceof AbstractServerHttpRequest server ? server.getNativeRequest() : null;
+    }
+
+    /** The response has no status of its own at a handshake: the server sends the 101 after it is committed. */
+    boolean upgraded() {
+        return upgrade && ServerWebExchangeUtils.isAlreadyRouted(exchange) && status(exchange) < 300;
+    }
+
+    static int status(ServerWebExchange exchange) {
+        HttpStatusCode status = exchange.getResponse().getStatusCode();
+        return status == null ? HttpStatus.OK.value() : status.value();
+    }
+
+    @Override
+    public boolean isUpgrade() {
+        return upgrade;
+    }
+
+    @Override
+    public Mono<Boolean> accepts(ServiceInstance instance) {
+        return probe.apply(instance);
+    }
+
+    @Override
+    public String originalPath() {
+        return originalPath;
+    }
+
+    @Override
+    public String method() {
+        return exchange.getRequest().getMethod().name();
+    }
+
+    @Override
+    public HttpHeaders headers() {
+        return exchange.getRequest().getHeaders();
+    }
+
+    @Override
+    public URI uri() {
+        return exchange.getRequest().getURI();
+    }
+
+    @Override
+    public @Nullable String pathVariable(String name) {
+        return ServerWebExchangeUtils.getUriTemplateVariables(exchange).get(name);
+    }
+
+    /** The server has applied forwarding headers to this address, if it is configured to trust them. */
+    @Override
+    public @Nullable String ip() {
+        InetSocketAddress remote = exchange.getRequest().getRemoteAddress();
+        if (remote == null) {
+            return null;
+        }
+        return remote.getAddress() == null
+                ? remote.getHostString()
+                : remote.getAddress().getHostAddress();
+    }
+
+    @Override
+    public Mono<String> principal() {
+        return exchange.<Principal>getPrincipal().flatMap(principal -> Mono.justOrEmpty(principal.getName()));
+    }
+
+    @Override
+    public Mono<String> bean(String name) {
+        return beans.resolve(name, exchange);
+    }
+}

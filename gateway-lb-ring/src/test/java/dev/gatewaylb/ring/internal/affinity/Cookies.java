@@ -1,0 +1,20 @@
+package dev.gatewaylb.ring.internal.affinity;
+
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.pin.Pin;
+
+/** Reaches into {@code sticky: cookie} for tests that have no HTTP. */
+public final class Cookies {
+
+    private Cookies() {}
+
+    /** The session of a request whose cookie holds this pin. */
+    public static Session carrying(Route route, String key, Pin pin) {
+        return ((CookieAffinity) route.affinity())
+        .new CookieSession(route.group(), key, new CookieSeal.Opened(pin, true));
+    }
+
+    public static boolean keptAlive(Route route, Pin pin) {
+        return CookieAffinity.keptAlive(route.group(), pin);
+    }
+}

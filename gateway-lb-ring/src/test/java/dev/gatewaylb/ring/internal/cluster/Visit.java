@@ -1,0 +1,100 @@
+package dev.gatewaylb.ring.internal.cluster;
+
+import dev.gatewaylb.ring.internal.affinity.Cookies;
+import dev.gatewaylb.ring.internal.affinity.Session;
+import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.request.RingRequest;
+import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.pin.Pin;
+import java.net.URI;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.http.HttpHeaders;
+
+/** A request without HTTP, which a test takes through its attempts step by step. */
+public final class Visit {
+
+    static final String ID = "X-Session";
+
+    /** Where the request would go, and who would stand in. */
+    record Explanation(Decision decision, List<Member> next) {}
+
+    private record Get(String method, HttpHeaders headers, URI uri, String originalPath) implements RequestView {}
+
+    private static final RequestView VIEW = new Get("GET", HttpHeaders.EMPTY, URI.create("/"), "/");
+
+    private final Route route;
+    private final Session session;
+    private final RingRequest request;
+    private boolean failsOver;
+
+    private Visit(Route route, Session session) {
+        this.route = route;
+        this.session = session;
+        this.request = new RingRequest(route, VIEW, session);
+    }
+
+    /** A request with a key, an id under {@code learn} and a cookie's pin, each of which may be null. */
+    public static Visit of(Route route, String key, String issuedId, Pin carried) {
+        return new Visit(
+                route,
+                carried != null
+                        ? Cookies.carrying(route, key, carried)
+                        : route.affinity().session(route.group(), HttpHeaders.EMPTY, key, issuedId));
+    }
+
+    /** The first attempt, a failover after a refusal, or else a retry. */
+    public CompletableFuture<Decision> next(Set<String> eligible) {
+        if (!failsOver) {
+            request.beginAttempt();
+        }
+        failsOver = false;
+        return request.choose(eligible);
+    }
+
+    CompletableFuture<Explanation> explain(Set<String> eligible, int standIns) {
+        long now = route.service().now();
+        return session.refresh(now).thenCompose(done -> session.find()).thenApply(done -> {
+            Query query = route.query(session, eligible, null, route.turn());
+            Members members = route.service().members();
+            return new Explanation(
+                    Decider.decide(members, query, now), Decider.standIns(members, query, now, standIns));
+        });
+    }
+
+    Pin pin() {
+        return session.pin();
+    }
+
+    CompletableFuture<Void> answered(int kind) {
+        return request.report(new Outcome.Answered(kind));
+    }
+
+    CompletableFuture<Void> connected() {
+        return request.report(new Outcome.Connected());
+    }
+
+    void failed(int kind, int client) {
+        request.report(new Outcome.Failed(kind, client)).join();
+    }
+
+    void refused() {
+        request.report(new Outcome.Refused()).join();
+        failsOver = true;
+    }
+
+    /** Answers with a body that stays open, and with these headers as names and values in turn. */
+    void stream(String... headers) {
+        HttpHeaders response = new HttpHeaders();
+        for (int i = 0; i < headers.length; i += 2) {
+            response.add(headers[i], headers[i + 1]);
+        }
+        answered(Bench.PAGE).join();
+        request.beforeCommit(200, response).join();
+    }
+
+    public void end() {
+        request.end();
+    }
+}

@@ -1,0 +1,65 @@
+package dev.gatewaylb.ring.internal.request;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.gatewaylb.testing.DarkPort;
+import dev.gatewaylb.testing.Programs;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.http.HttpClient;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.http.client.ClientHttpRequestFactory;
+import org.springframework.http.client.JdkClientHttpRequestFactory;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
+import org.springframework.web.client.RestClient;
+
+/** The errors that blocking clients really throw. Only a request that was never sent may go to another instance. */
+class FailureTest {
+
+    private static final Duration CONNECT = Duration.ofMillis(200);
+    private static final Duration READ = Duration.ofMillis(800);
+
+    static Stream<Named<ClientHttpRequestFactory>> clients() {
+        SimpleClientHttpRequestFactory simple = new SimpleClientHttpRequestFactory();
+        simple.setConnectTimeout(CONNECT);
+        simple.setReadTimeout(READ);
+        JdkClientHttpRequestFactory jdk = new JdkClientHttpRequestFactory(
+                HttpClient.newBuilder().connectTimeout(CONNECT).build());
+        jdk.setReadTimeout(READ);
+        return Stream.of(Named.of("HttpURLConnection", simple), Named.of("HttpClient", jdk));
+    }
+
+    @ParameterizedTest
+    @MethodSource("clients")
+    void aClosedPortWasSentNothing(ClientHttpRequestFactory client) {
+        assertThat(failure(client, Programs.freePort())).isEqualTo(Failure.CONNECT);
+    }
+
+    @ParameterizedTest
+    @MethodSource("clients")
+    void aConnectThatTimesOutSentNothing(ClientHttpRequestFactory client) throws IOException {
+        try (DarkPort dark = new DarkPort()) {
+            assertThat(failure(client, dark.port())).isEqualTo(Failure.CONNECT);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("clients")
+    void aReadThatTimesOutMayHaveArrived(ClientHttpRequestFactory client) throws IOException {
+        try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            assertThat(failure(client, silent.getLocalPort())).isEqualTo(Failure.TRANSPORT);
+        }
+    }
+
+    private static Failure failure(ClientHttpRequestFactory client, int port) {
+        RestClient rest = RestClient.builder().requestFactory(client).build();
+        return Failure.of(catchThrowable(
+                () -> rest.get().uri("http://127.0.0.1:" + port).retrieve().toBodilessEntity()));
+    }
+}
