@@ -45,6 +45,17 @@ public final class Lifetime {
         return latestUse + ttl;
     }
 
+    /** A pin that a server says is alive. Another gateway's clock must neither expire it here nor put off its renewal. */
+    public Pin onOurClock(Pin pin, long now) {
+        if (pin.lastUsed() > now) {
+            return new Pin(pin.instance(), pin.created(), now);
+        }
+        long expiry = expiry(pin);
+        // A moment of life is enough for the request at hand to renew it.
+        long moment = Math.min(1_000, (expiry - pin.lastUsed()) / 2);
+        return expiry > now ? pin : pin.usedAt(pin.lastUsed() + now - expiry + moment);
+    }
+
     /** Whether a use now must be recorded. */
     boolean isDue(Pin pin, long now) {
         return now - pin.lastUsed() >= slack;

@@ -12,14 +12,11 @@ import org.jspecify.annotations.Nullable;
 public interface ManagedPinStore extends PinStore, AutoCloseable {
 
     /** {@link #cached(Digest)} for a caller that has just read the clock, which costs as much as the lookup. */
-    default @Nullable Pin cached(Digest key, long now) {
-        return cached(key);
-    }
+    @Nullable
+    Pin cached(Digest key, long now);
 
     /** {@link #renew(Digest, Pin)} for a caller that has just read the clock. */
-    default void renew(Digest key, Pin pin, long now) {
-        renew(key, pin);
-    }
+    void renew(Digest key, Pin pin, long now);
 
     /** Applies new limits to the pins already held and to later ones. */
     void limit(Duration ttl, long maxPins);

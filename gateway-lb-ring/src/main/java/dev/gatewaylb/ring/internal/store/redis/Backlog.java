@@ -1,17 +1,15 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
-import dev.gatewaylb.ring.internal.store.PinTable;
+import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
 import dev.gatewaylb.ring.pin.Digest;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /**
  * What Redis has yet to hear from one store: renewals, writes made while it did not answer, and pins that it may have
@@ -20,34 +18,26 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 final class Backlog {
 
+    static final Duration INTERVAL = Duration.ofMillis(50);
     static final long ALL_PARTITIONS = -1;
 
     private static final int MAX_QUEUED = 10_000;
-    // Small enough that a request's call never waits long behind a batch.
-    private static final int BATCH = 64;
-    private static final long RETRY = Duration.ofSeconds(1).toNanos();
+    // Few enough that a request's call never waits long behind them.
+    private static final int CALLS_AT_ONCE = 64;
+    private static final Duration RETRY = Duration.ofSeconds(1);
 
-    interface Offer {
-        CompletableFuture<?> send(Digest id, CachedPin held, Duration timeout);
-    }
-
-    private final PinTable<CachedPin> table;
-    private final Offer offer;
-    private final Queue<Digest> queue = new ConcurrentLinkedQueue<>();
-    private final AtomicInteger queued = new AtomicInteger();
+    private final RedisPinStore store;
+    private final Set<Digest> queue = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean incomplete = new AtomicBoolean();
     private final AtomicLong lostPartitions = new AtomicLong();
-    private long notBefore = System.nanoTime();
     private volatile boolean sending;
 
-    Backlog(PinTable<CachedPin> table, Offer offer) {
-        this.table = table;
-        this.offer = offer;
+    Backlog(RedisPinStore store) {
+        this.store = store;
     }
 
     void add(Digest id) {
-        if (queued.get() < MAX_QUEUED) {
-            queued.incrementAndGet();
+        if (queue.size() < MAX_QUEUED) {
             queue.add(id);
         } else {
             incomplete.set(true);
@@ -60,57 +50,47 @@ final class Backlog {
     }
 
     boolean isEmpty() {
-        return !hasWork() && !sending;
+        return queue.isEmpty() && !incomplete.get() && lostPartitions.get() == 0 && !sending;
     }
 
-    private boolean hasWork() {
-        return queued.get() > 0 || incomplete.get() || lostPartitions.get() != 0;
-    }
-
-    /** Sends what is owed. It blocks, and is for one thread only. */
+    /** Begins to send what is owed. A sweep takes time in the number of pins. For one thread only. */
     void send(Duration timeout) {
-        if (!hasWork() || System.nanoTime() - notBefore < 0) {
+        if (sending || isEmpty()) {
             return;
         }
         sending = true;
         long lost = lostPartitions.getAndSet(0);
-        List<CompletableFuture<?>> batch = new ArrayList<>();
-        try {
-            for (int left = queued.get(); left > 0 && !queue.isEmpty(); left--) {
-                Digest id = queue.remove();
-                queued.decrementAndGet();
-                CachedPin held = table.get(id);
-                if (held != null && held.state != CachedPin.State.SAVED) {
-                    include(batch, offer.send(id, held, timeout));
+        Set<Digest> ids = new LinkedHashSet<>(queue);
+        ids.forEach(queue::remove);
+        if (incomplete.getAndSet(false) || lost != 0) {
+            store.forEachEntry((id, held) -> {
+                if (isOwed(id, held, lost)) {
+                    ids.add(id);
                 }
-            }
-            finish(batch);
-            if (incomplete.getAndSet(false) || lost != 0) {
-                table.forEach((id, held) -> {
-                    if (held.state != CachedPin.State.SAVED || (lost >>> Layout.partition(id) & 1) != 0) {
-                        include(batch, offer.send(id, held, timeout));
-                    }
-                });
-                finish(batch);
-            }
-        } catch (CompletionException redisFailed) {
-            incomplete.set(true);
-            restore(lost);
-            notBefore = System.nanoTime() + RETRY;
-        } finally {
-            sending = false;
+            });
         }
+        Flux.fromIterable(ids)
+                .flatMap(id -> offer(id, lost, timeout), CALLS_AT_ONCE)
+                .all(answered -> answered)
+                .filter(answered -> !answered)
+                .flatMap(redisFailed -> {
+                    incomplete.set(true);
+                    restore(lost);
+                    return Mono.delay(RETRY);
+                })
+                .doFinally(end -> sending = false)
+                .subscribe();
     }
 
-    private static void include(List<CompletableFuture<?>> batch, CompletableFuture<?> call) {
-        batch.add(call);
-        if (batch.size() == BATCH) {
-            finish(batch);
-        }
+    private Mono<Boolean> offer(Digest id, long lost, Duration timeout) {
+        CachedPin held = store.get(id);
+        return held != null && isOwed(id, held, lost)
+                ? Mono.fromFuture(
+                        store.offer(Operation.RENEW, id, held, timeout).handle((reply, error) -> error == null))
+                : Mono.empty();
     }
 
-    private static void finish(List<CompletableFuture<?>> batch) {
-        batch.forEach(CompletableFuture::join);
-        batch.clear();
+    private static boolean isOwed(Digest id, CachedPin held, long lost) {
+        return held.state != CachedPin.State.SAVED || (lost >>> Layout.partition(id) & 1) != 0;
     }
 }

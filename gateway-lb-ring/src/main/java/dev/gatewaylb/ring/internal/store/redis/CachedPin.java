@@ -36,8 +36,11 @@ final class CachedPin extends PinEntry {
         return new CachedPin(pin, returned, State.SAVED, pin.created() - 1, era);
     }
 
-    static CachedPin local(Pin pin, boolean returned, long outranks) {
-        return new CachedPin(pin, returned, State.LOCAL, outranks, null);
+    /** A new pin that is later than the held one, whatever the clock says. */
+    static CachedPin after(@Nullable CachedPin held, String instance, long outranks, long now) {
+        long created = Math.max(now, held == null ? 0 : held.pin().created() + 1);
+        return new CachedPin(
+                new Pin(instance, created, created), held != null && held.returned(), State.LOCAL, outranks, null);
     }
 
     CachedPin usedAt(long now) {
@@ -53,12 +56,8 @@ final class CachedPin extends PinEntry {
         return state == State.LOCAL ? outranks : pin().created();
     }
 
-    boolean isRemoval() {
-        return isAt(Layout.REMOVED);
-    }
-
-    boolean isAt(@Nullable String instance) {
-        return pin().instance().equals(instance);
+    boolean isConfirmedAfter(CachedPin other) {
+        return state != State.LOCAL && pin().created() > other.pin().created();
     }
 
     /** Whether both are one pin, whatever their uses. */

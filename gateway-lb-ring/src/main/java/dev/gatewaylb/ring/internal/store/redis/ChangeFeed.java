@@ -1,16 +1,18 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
+import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
 import dev.gatewaylb.ring.pin.Digest;
-import dev.gatewaylb.ring.pin.Pin;
 import io.lettuce.core.KeyValue;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.stream.RecordId;
 
 /**
  * Follows the partitions' logs, which is what lets a gateway trust the pins that it holds.
@@ -25,46 +27,45 @@ final class ChangeFeed {
 
     private static final long MAX_STALENESS = Duration.ofSeconds(1).toNanos();
     private static final long KEEP_ALIVE = Layout.LOG_LIFE.dividedBy(6).toNanos();
-    private static final Script CHANGES = new Script("changes.lua");
-
-    interface Listener {
-        void changed(String scope, Digest id, Pin record);
-
-        /** Redis may have lost pins of this partition. */
-        void gap(int partition);
-    }
+    private static final Script CHANGES = Script.named("changes.lua");
+    private static final Comparator<RecordId> ORDER =
+            Comparator.comparing(RecordId::getTimestamp).thenComparing(RecordId::getSequence);
 
     private record Position(Object era, String cursor, long readAt) {}
 
-    private final RedisCalls link;
+    private final RedisCalls calls;
     private final Layout layout;
-    private final Listener listener;
-    private final String[] heads;
+    private final Map<String, RedisPinStore> stores;
+    private final RingClock clock;
     private final AtomicReferenceArray<Position> positions = new AtomicReferenceArray<>(Layout.PARTITIONS);
-    private final AtomicBoolean polling = new AtomicBoolean();
     private final CompletableFuture<Void> firstPoll = new CompletableFuture<>();
-    private volatile long currentAt = System.nanoTime() - MAX_STALENESS;
+    private volatile long currentAt;
 
-    ChangeFeed(RedisCalls link, Layout layout, Listener listener) {
-        this.link = link;
+    /** {@code stores}, by scope, hear of the changes. */
+    ChangeFeed(RedisCalls calls, Layout layout, Map<String, RedisPinStore> stores, RingClock clock) {
+        this.calls = calls;
         this.layout = layout;
-        this.listener = listener;
-        this.heads = layout.heads();
+        this.stores = stores;
+        this.clock = clock;
+        this.currentAt = clock.nanos() - MAX_STALENESS;
         for (int partition = 0; partition < Layout.PARTITIONS; partition++) {
             positions.set(partition, new Position(new Object(), "", 0));
         }
     }
 
-    /** Whether a pin confirmed in this era is, to within a second, what Redis holds. */
-    boolean vouchesFor(Digest id, @Nullable Object era) {
-        return era == positions.get(Layout.partition(id)).era() && System.nanoTime() - currentAt < MAX_STALENESS;
+    /** Whether a pin confirmed in this era is, to within a second, what Redis holds, or there is no Redis to ask. */
+    boolean isUsable(Digest id, @Nullable Object era) {
+        boolean current = era == positions.get(Layout.partition(id)).era() && clock.nanos() - currentAt < MAX_STALENESS;
+        return current || !calls.isUp();
     }
 
     /** The era of a pin that was read at this head; null if the feed may already be past a later change to it. */
     @Nullable
     Object eraAt(Digest id, String head) {
         Position position = positions.get(Layout.partition(id));
-        return head.isEmpty() || position.cursor().isEmpty() || isBefore(head, position.cursor())
+        return head.isEmpty()
+                        || position.cursor().isEmpty()
+                        || ORDER.compare(RecordId.of(head), RecordId.of(position.cursor())) < 0
                 ? null
                 : position.era();
     }
@@ -73,31 +74,22 @@ final class ChangeFeed {
         return firstPoll;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The link counts failures, and the next poll makes up for them.
+    /** Blocks until the logs are read. The next poll makes up for one that fails. */
     void poll() {
-        if (!link.isUp() || !polling.compareAndSet(false, true)) {
-            return;
-        }
-        long start = System.nanoTime();
-        link.call(Operation.POLL, redis -> redis.mget(heads))
+        long start = clock.nanos();
+        calls.call(Operation.POLL, redis -> redis.mget(layout.heads()))
                 .thenCompose(values -> catchUp(values, start))
-                .whenComplete((done, error) -> {
-                    if (error == null) {
-                        currentAt = start;
-                        firstPoll.complete(null);
-                    }
-                    polling.set(false);
-                });
+                .thenRun(() -> currentAt = start)
+                .handle((done, error) -> error == null && firstPoll.complete(null))
+                .join();
     }
 
     private CompletableFuture<Void> catchUp(List<KeyValue<String, String>> values, long now) {
         List<CompletableFuture<Void>> reads = new ArrayList<>();
         for (int partition = 0; partition < Layout.PARTITIONS; partition++) {
             Position position = positions.get(partition);
-            KeyValue<String, String> head = values.get(partition);
-            if (!head.hasValue()
-                    || !head.getValue().equals(position.cursor())
-                    || now - position.readAt() > KEEP_ALIVE) {
+            String head = values.get(partition).getValueOrElse(null);
+            if (!position.cursor().equals(head) || now - position.readAt() > KEEP_ALIVE) {
                 reads.add(read(partition, position, now));
             }
         }
@@ -106,30 +98,24 @@ final class ChangeFeed {
 
     private CompletableFuture<Void> read(int partition, Position from, long now) {
         String[] keys = {layout.log(partition), layout.head(partition)};
-        String life = Long.toString(Layout.LOG_LIFE.toMillis());
-        return link.call(Operation.POLL, redis -> CHANGES.run(redis, keys, from.cursor(), life))
+        return calls.call(Operation.POLL, redis -> CHANGES.run(redis, keys, from.cursor(), Layout.LOG_LIFE.toMillis()))
                 .thenAccept(reply -> {
                     boolean unbroken = reply.get(1).equals(1L);
                     // First, so that a reply which these changes overtake gets no era.
                     positions.set(
                             partition, new Position(unbroken ? from.era() : new Object(), (String) reply.get(0), now));
                     if (!unbroken) {
-                        listener.gap(partition);
+                        stores.values().forEach(store -> store.backlog().restore(1L << partition));
                     }
-                    for (Object change : reply.subList(2, reply.size())) {
-                        String[] parts = ((String) change).split(" ", 3);
-                        listener.changed(parts[0], Layout.parseId(parts[1]), Layout.parsePin(parts[2]));
-                    }
+                    reply.subList(2, reply.size()).forEach(change -> deliver((String) change));
                 });
     }
 
-    /** Compares the ids of stream entries, which are two numbers with a dash between. */
-    private static boolean isBefore(String one, String other) {
-        int dash = one.indexOf('-');
-        int otherDash = other.indexOf('-');
-        int order = Long.compare(Long.parseLong(one, 0, dash, 10), Long.parseLong(other, 0, otherDash, 10));
-        return order != 0
-                ? order < 0
-                : Long.parseLong(one.substring(dash + 1)) < Long.parseLong(other.substring(otherDash + 1));
+    private void deliver(String change) {
+        String[] parts = change.split(" ", 3);
+        RedisPinStore store = stores.get(parts[0]);
+        if (store != null) {
+            store.changed(Layout.parseId(parts[1]), Layout.parsePin(parts[2]));
+        }
     }
 }

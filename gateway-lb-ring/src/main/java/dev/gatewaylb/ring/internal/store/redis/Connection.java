@@ -1,7 +1,7 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
+import dev.gatewaylb.ring.internal.store.CircuitBreaker;
 import io.lettuce.core.AbstractRedisClient;
-import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulConnection;
@@ -14,10 +14,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /**
- * A connection of our own, from the application's client. The factory's shared one cannot be closed, and closing is what
- * discards queued commands and gets past a dead socket, a demoted master or Lettuce's long reconnect delays.
+ * A connection of our own, which lasts until its breaker opens. The factory's shared one cannot be closed, and closing is
+ * what discards queued commands and gets past a dead socket, a demoted master or Lettuce's long reconnect delays.
  */
-record Connection(StatefulConnection<String, String> channel, RedisClusterAsyncCommands<String, String> commands) {
+record Connection(
+        StatefulConnection<String, String> channel,
+        RedisClusterAsyncCommands<String, String> commands,
+        CircuitBreaker breaker) {
 
     private static final long WARM_UP_SECONDS = 5;
 
@@ -44,17 +47,14 @@ record Connection(StatefulConnection<String, String> channel, RedisClusterAsyncC
             // The last connection may have ended with a failover.
             cluster.refreshPartitions();
             var channel = cluster.connect(StringCodec.UTF8);
-            return new Connection(channel, channel.async());
+            return new Connection(channel, channel.async(), new CircuitBreaker());
         }
         var channel = ((RedisClient) client).connect(StringCodec.UTF8);
-        return new Connection(channel, channel.async());
+        return new Connection(channel, channel.async(), new CircuitBreaker());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the socket to close.
     void close() {
-        if (channel instanceof RedisChannelHandler<?, ?> handler && handler.isClosed()) {
-            return;
-        }
         channel.closeAsync();
     }
 }

@@ -24,11 +24,7 @@ final class Layout {
     /** A set of partitions fits in a {@code long}. */
     static final int PARTITIONS = 64;
 
-    static final int LOG_LENGTH = 1_000;
     static final Duration LOG_LIFE = Duration.ofHours(1);
-
-    /** The instance of a record that marks a removal, so that nobody restores the pin. */
-    static final String REMOVED = "";
 
     private static final String[] TAGS = tags();
     private static final HexFormat HEX = HexFormat.of();

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import dev.gatewaylb.ring.internal.store.DrainBoard;
@@ -10,8 +11,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -21,112 +20,91 @@ final class RedisDrainBoard implements DrainBoard {
 
     private static final Duration LEASE = Duration.ofMinutes(10);
     private static final Duration INTERVAL = Duration.ofMillis(400);
-    private static final Script DRAINS = new Script("drains.lua");
+    private static final Script DRAINS = Script.named("drains.lua");
 
     private final String[] key;
     private final List<Watcher> watchers = new CopyOnWriteArrayList<>();
-    private final AtomicBoolean polling = new AtomicBoolean();
-    private final AtomicLong calls = new AtomicLong();
-    private volatile @Nullable RedisCalls link;
+    private volatile @Nullable RedisCalls calls;
     private volatile String epoch = "";
-    private Set<String> fields = Set.of();
-    private long latestCall;
+    private volatile Set<String> fields = Set.of();
 
     RedisDrainBoard(Layout layout) {
         key = new String[] {layout.drains()};
     }
 
     void attach(RedisCalls opened) {
-        link = opened;
-        opened.every(INTERVAL, () -> poll(opened));
+        calls = opened;
+        opened.repeat(INTERVAL, () -> exchange(Operation.POLL).join());
     }
 
     /** Nobody could undrain any more, so the drains end here. */
     void detach() {
-        link = null;
-        publish(calls.incrementAndGet(), List.of(""));
+        calls = null;
+        publish(null, List.of(""));
     }
 
     @Override
     public CompletableFuture<Boolean> set(String service, String instance, boolean drained) {
-        RedisCalls open = link;
-        return open == null
-                ? CompletableFuture.completedFuture(false)
-                : exchange(open, Operation.DRAIN, List.of(drained ? "set" : "clear", prefix(service) + instance));
+        return exchange(Operation.DRAIN, drained ? "set" : "clear", prefix(service) + instance);
     }
 
     @Override
     public synchronized Watch watch(String service, Predicate<String> present, Consumer<Set<String>> listener) {
         Watcher watcher = new Watcher(prefix(service), present, listener);
         watchers.add(watcher);
-        watcher.update(fields);
+        watcher.update(Set.of(), fields);
         return () -> watchers.remove(watcher);
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // It does not fail.
-    private void poll(RedisCalls open) {
-        if (open.isUp() && !watchers.isEmpty() && polling.compareAndSet(false, true)) {
-            exchange(open, Operation.POLL, List.of()).thenRun(() -> polling.set(false));
+    private CompletableFuture<Boolean> exchange(Operation operation, String... change) {
+        RedisCalls open = calls;
+        if (open == null) {
+            return completedFuture(false);
         }
-    }
-
-    private CompletableFuture<Boolean> exchange(RedisCalls open, Operation operation, List<String> change) {
-        return open.call(operation, redis -> {
-                    // On the link's one thread, so numbered in the order in which Redis runs them.
-                    long call = calls.incrementAndGet();
-                    return DRAINS.run(redis, key, arguments(change)).thenAccept(reply -> publish(call, reply));
-                })
+        // One connection answers in the order in which Redis ran the scripts, so the last reply is the latest.
+        return open.call(
+                        operation,
+                        redis -> DRAINS.run(redis, key, arguments(change)).thenAccept(reply -> publish(open, reply)))
                 .handle((done, error) -> error == null);
     }
 
-    private String[] arguments(List<String> change) {
-        List<String> arguments = new ArrayList<>(List.of(epoch, Long.toString(LEASE.toSeconds())));
+    private Object[] arguments(String... change) {
+        List<Object> arguments = new ArrayList<>(List.of(epoch, LEASE.toSeconds()));
         for (Watcher watcher : watchers) {
-            watcher.drained.stream()
+            watcher.among(fields).stream()
                     .filter(watcher.present)
                     .forEach(instance -> arguments.addAll(List.of("keep", watcher.prefix + instance)));
         }
-        arguments.addAll(change);
-        return arguments.toArray(String[]::new);
+        arguments.addAll(List.of(change));
+        return arguments.toArray();
     }
 
-    private synchronized void publish(long call, List<Object> reply) {
-        if (call < latestCall) {
+    private synchronized void publish(@Nullable RedisCalls from, List<Object> reply) {
+        if (from != calls) {
             return;
         }
-        latestCall = call;
         epoch = (String) reply.get(0);
         Set<String> next = reply.stream().skip(1).map(String.class::cast).collect(toUnmodifiableSet());
-        if (!next.equals(fields)) {
-            fields = next;
-            watchers.forEach(watcher -> watcher.update(next));
-        }
+        watchers.forEach(watcher -> watcher.update(fields, next));
+        fields = next;
     }
 
     private static String prefix(String service) {
         return Layout.escape(service) + ' ';
     }
 
-    private static final class Watcher {
-        final String prefix;
-        final Predicate<String> present;
-        final Consumer<Set<String>> listener;
-        volatile Set<String> drained = Set.of();
+    private record Watcher(String prefix, Predicate<String> present, Consumer<Set<String>> listener) {
 
-        Watcher(String prefix, Predicate<String> present, Consumer<Set<String>> listener) {
-            this.prefix = prefix;
-            this.present = present;
-            this.listener = listener;
-        }
-
-        void update(Set<String> fields) {
-            Set<String> next = fields.stream()
+        Set<String> among(Set<String> fields) {
+            return fields.stream()
                     .filter(field -> field.startsWith(prefix))
                     .map(field -> field.substring(prefix.length()))
                     .collect(toUnmodifiableSet());
-            if (!next.equals(drained)) {
-                drained = next;
-                listener.accept(next);
+        }
+
+        void update(Set<String> before, Set<String> after) {
+            if (!among(after).equals(among(before))) {
+                listener.accept(among(after));
             }
         }
     }

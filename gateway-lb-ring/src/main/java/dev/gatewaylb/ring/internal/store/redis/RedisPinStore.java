@@ -1,13 +1,15 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
+import static dev.gatewaylb.ring.internal.store.PinEntry.REMOVED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
-import dev.gatewaylb.ring.internal.store.PinTable;
+import dev.gatewaylb.ring.internal.store.AbstractPinStore;
 import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
+import dev.gatewaylb.ring.internal.store.redis.CachedPin.State;
 import dev.gatewaylb.ring.internal.store.redis.RemotePins.Reply;
+import dev.gatewaylb.ring.internal.store.redis.RemotePins.Verb;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
@@ -22,64 +24,54 @@ import org.jspecify.annotations.Nullable;
  * One group's pins in Redis, behind a near cache. Every call asks Redis and keeps its answer; if there is none in time,
  * it does the same to the near cache alone and leaves the rest to the {@link Backlog}.
  */
-final class RedisPinStore implements ManagedPinStore {
+final class RedisPinStore extends AbstractPinStore<CachedPin> {
 
     private final byte[] scope;
-    private final RedisCalls link;
-    private final ChangeFeed feed;
     private final RemotePins remote;
-    private final PinTable<CachedPin> table;
-    private final NearCache near;
-    private final Backlog backlog;
-    private final InstantSource clock;
+    private final ChangeFeed feed;
+    private final Backlog backlog = new Backlog(this);
     private final Consumer<RedisPinStore> onClose;
 
     RedisPinStore(
-            String scope,
-            RedisCalls link,
-            ChangeFeed feed,
-            RemotePins remote,
-            PinTable<CachedPin> table,
+            int shards,
+            Duration ttl,
+            long maxPins,
             InstantSource clock,
+            RemotePins remote,
+            ChangeFeed feed,
             Consumer<RedisPinStore> onClose) {
-        this.scope = scope.getBytes(UTF_8);
-        this.link = link;
-        this.feed = feed;
+        super(shards, ttl, maxPins, clock);
+        this.scope = remote.scope().getBytes(UTF_8);
         this.remote = remote;
-        this.table = table;
-        this.near = new NearCache(table, feed, clock);
-        this.backlog = new Backlog(table, (id, held, timeout) -> offer(Operation.RENEW, id, held, timeout));
-        this.clock = clock;
+        this.feed = feed;
         this.onClose = onClose;
     }
 
     @Override
-    public @Nullable Pin cached(Digest key) {
+    public @Nullable Pin cached(Digest key, long now) {
         Digest id = Layout.id(scope, key);
-        CachedPin held = table.get(id);
-        return held != null && (feed.vouchesFor(id, held.era) || !link.isUp()) ? pinOf(held) : null;
+        CachedPin held = get(id, now);
+        return held != null && feed.isUsable(id, held.era) ? pinOf(held) : null;
     }
 
     @Override
     public CompletableFuture<Optional<Pin>> find(Digest key, Duration timeout) {
         Digest id = Layout.id(scope, key);
-        CachedPin held = table.get(id);
-        CompletableFuture<Reply> reply =
-                held == null ? confirmed(id, null, remote.find(id, timeout)) : offer(Operation.FIND, id, held, timeout);
-        return reply.thenApply(found -> Optional.ofNullable(found.pin()).map(near::onOurClock))
-                .exceptionally(error -> Optional.ofNullable(pinOf(table.get(id))));
+        CachedPin held = get(id);
+        CompletableFuture<Reply> reply = held == null
+                ? remote.find(id, timeout).thenApply(found -> confirm(id, null, found))
+                : offer(Operation.FIND, id, held, timeout);
+        return reply.thenApply(found -> Optional.ofNullable(found.pin()).map(this::onOurClock))
+                .exceptionally(error -> Optional.ofNullable(pinOf(get(id))));
     }
 
     @Override
-    public void renew(Digest key, Pin pin) {
-        long now = clock.millis();
-        if (table.lifetime().isFresh(pin, now)) {
-            return;
-        }
-        Digest id = Layout.id(scope, key);
-        if (table.needsRenewal(table.get(id), pin, now)) {
-            table.update(id, held -> held != null && table.needsRenewal(held, pin, now) ? held.usedAt(now) : held);
-            backlog.add(id);
+    public void renew(Digest key, Pin pin, long now) {
+        if (!lifetime().isFresh(pin, now)) {
+            Digest id = Layout.id(scope, key);
+            if (recordUse(id, pin, now, held -> held.usedAt(now))) {
+                backlog.add(id);
+            }
         }
     }
 
@@ -95,8 +87,8 @@ final class RedisPinStore implements ManagedPinStore {
 
     private CompletableFuture<Result> change(
             Operation operation, Digest id, @Nullable String from, String to, Duration timeout) {
-        long start = System.nanoTime();
-        CachedPin held = table.get(id);
+        long start = clock.nanos();
+        CachedPin held = get(id);
         CompletableFuture<Result> result;
         if (held == null || held.isAt(from)) {
             result = write(operation, id, held, from, to, timeout);
@@ -105,17 +97,24 @@ final class RedisPinStore implements ManagedPinStore {
             result = offer(operation, id, held, timeout).thenCompose(reply -> {
                 Pin pin = reply.pin();
                 return pin == null || pin.instance().equals(from)
-                        ? write(operation, id, table.get(id), from, to, rest(timeout, start))
-                        : completedFuture(new Result(near.onOurClock(pin), false));
+                        ? write(operation, id, get(id), from, to, rest(timeout, start))
+                        : completedFuture(new Result(onOurClock(pin), false));
             });
         }
-        return result.exceptionally(error -> {
-            Result local = near.writeLocally(id, from, to);
-            if (local.written()) {
-                backlog.add(id);
-            }
-            return local;
-        });
+        return result.exceptionally(error -> writeLocally(id, from, to));
+    }
+
+    private Result writeLocally(Digest id, @Nullable String from, String to) {
+        boolean[] written = {false};
+        CachedPin result = requireNonNull(update(id, held -> {
+            written[0] = held == null || held.isRemoval() || held.isAt(from);
+            long outranks = held == null ? CachedPin.NOTHING : held.outranksWhenMoved();
+            return written[0] ? CachedPin.after(held, to, outranks, clock.millis()) : held;
+        }));
+        if (written[0]) {
+            backlog.add(id);
+        }
+        return new Result(result.pin(), written[0]);
     }
 
     private CompletableFuture<Result> write(
@@ -125,9 +124,11 @@ final class RedisPinStore implements ManagedPinStore {
             @Nullable String from,
             String to,
             Duration timeout) {
-        CachedPin next = near.successor(held, to, held != null && held.isAt(from) ? held.outranks : CachedPin.NOTHING);
-        return confirmed(id, held, remote.write(operation, id, next, from, lifeOf(next), timeout))
-                .thenApply(reply -> new Result(near.onOurClock(requireNonNull(reply.pin())), reply.written()));
+        long outranks = held != null && held.isAt(from) ? held.outranks : CachedPin.NOTHING;
+        CachedPin next = CachedPin.after(held, to, outranks, clock.millis());
+        return remote.send(operation, Verb.WRITE, id, next, from, lifeOf(next), timeout)
+                .thenApply(reply -> confirm(id, held, reply))
+                .thenApply(reply -> new Result(onOurClock(requireNonNull(reply.pin())), reply.written()));
     }
 
     @Override
@@ -137,7 +138,7 @@ final class RedisPinStore implements ManagedPinStore {
 
     @Override
     public CompletableFuture<Void> remove(Digest key, Duration timeout) {
-        return replace(Operation.REMOVE, Layout.id(scope, key), Layout.REMOVED, 0, timeout)
+        return replace(Operation.REMOVE, Layout.id(scope, key), REMOVED, 0, timeout)
                 .thenAccept(removal -> {});
     }
 
@@ -147,50 +148,80 @@ final class RedisPinStore implements ManagedPinStore {
      */
     private CompletableFuture<Pin> replace(
             Operation operation, Digest id, String instance, long seen, Duration timeout) {
-        long start = System.nanoTime();
-        CachedPin held = table.get(id);
+        long start = clock.nanos();
+        CachedPin held = get(id);
         long outranks = Math.max(
                 Math.max(clock.millis(), seen), held == null ? 0 : held.pin().created());
-        CachedPin next = near.successor(held, instance, outranks);
-        return confirmed(id, held, remote.write(operation, id, next, null, lifeOf(next), timeout))
+        CachedPin next = CachedPin.after(held, instance, outranks, clock.millis());
+        return remote.send(operation, Verb.WRITE, id, next, null, lifeOf(next), timeout)
                 .thenCompose(reply -> {
-                    Pin record = requireNonNull(reply.record());
+                    Pin record = requireNonNull(confirm(id, held, reply).record());
                     return reply.written()
-                            ? completedFuture(near.onOurClock(record))
+                            ? completedFuture(onOurClock(record))
                             : replace(operation, id, instance, record.created(), rest(timeout, start));
                 })
                 .exceptionally(error -> {
-                    near.putLocally(id, next);
+                    update(id, latest -> latest != null && latest.isConfirmedAfter(next) ? latest : next);
                     backlog.add(id);
                     return next.pin();
                 });
     }
 
-    private CompletableFuture<Reply> offer(Operation operation, Digest id, CachedPin held, Duration timeout) {
-        return confirmed(id, held, remote.offer(operation, id, held, lifeOf(held), timeout));
+    /** Tells Redis of a pin that is held here. */
+    CompletableFuture<Reply> offer(Operation operation, Digest id, CachedPin held, Duration timeout) {
+        return remote.send(operation, Verb.OFFER, id, held, null, lifeOf(held), timeout)
+                .thenApply(reply -> confirm(id, held, reply));
     }
 
-    private CompletableFuture<Reply> confirmed(Digest id, @Nullable CachedPin basis, CompletableFuture<Reply> call) {
-        return call.thenApply(reply -> {
-            near.confirm(id, basis, reply);
-            return reply;
+    /** Keeps Redis's answer to a call that was made while {@code basis} was held. */
+    private Reply confirm(Digest id, @Nullable CachedPin basis, Reply reply) {
+        Pin record = reply.record();
+        update(id, held -> {
+            boolean overtaken = held != null
+                    && !held.isSameAs(basis)
+                    && (held.state == State.LOCAL
+                            || record == null
+                            || held.pin().created() > record.created());
+            return overtaken ? held : adopt(held, basis, record, feed.eraAt(id, reply.head()));
+        });
+        return reply;
+    }
+
+    /** Keeps a change from the log. */
+    void changed(Digest id, Pin record) {
+        update(id, held -> {
+            if (held == null || held.state == State.LOCAL || held.isAt(record.instance())) {
+                return held;
+            }
+            return record.created() <= held.pin().created() ? held.doubted() : adopt(held, held, record, held.era);
         });
     }
 
-    private long lifeOf(CachedPin held) {
-        return Math.max(1, table.lifetime().expiry(held.pin()) - clock.millis());
+    private @Nullable CachedPin adopt(
+            @Nullable CachedPin held, @Nullable CachedPin basis, @Nullable Pin record, @Nullable Object era) {
+        if (record == null || record.instance().equals(REMOVED)) {
+            return null;
+        }
+        boolean returned = record.lastUsed() > record.created() || (held != null && held.returned());
+        CachedPin saved = CachedPin.saved(onOurClock(record), returned, era);
+        boolean usedMeanwhile = held != null && held != basis && held.state != State.SAVED && held.returned();
+        return held != null && usedMeanwhile ? saved.usedAt(held.pin().lastUsed()) : saved;
     }
 
-    private static Duration rest(Duration timeout, long start) {
-        return timeout.minusNanos(System.nanoTime() - start);
+    private Pin onOurClock(Pin pin) {
+        return lifetime().onOurClock(pin, clock.millis());
+    }
+
+    private long lifeOf(CachedPin held) {
+        return Math.max(1, lifetime().expiry(held.pin()) - clock.millis());
+    }
+
+    private Duration rest(Duration timeout, long start) {
+        return timeout.minusNanos(clock.nanos() - start);
     }
 
     private static @Nullable Pin pinOf(@Nullable CachedPin held) {
         return held == null || held.isRemoval() ? null : held.pin();
-    }
-
-    void changed(Digest id, Pin record) {
-        near.changed(id, record);
     }
 
     Backlog backlog() {
@@ -199,32 +230,8 @@ final class RedisPinStore implements ManagedPinStore {
 
     @Override
     public void limit(Duration ttl, long maxPins) {
-        table.limit(ttl, maxPins);
+        super.limit(ttl, maxPins);
         backlog.restore(Backlog.ALL_PARTITIONS);
-    }
-
-    @Override
-    public void maintain() {
-        table.maintain();
-    }
-
-    @Override
-    public long size() {
-        return table.size();
-    }
-
-    @Override
-    public void forEach(Consumer<Pin> visitor) {
-        table.forEach((id, held) -> {
-            if (!held.isRemoval()) {
-                visitor.accept(held.pin());
-            }
-        });
-    }
-
-    @Override
-    public long dropped() {
-        return table.dropped();
     }
 
     @Override
@@ -245,6 +252,6 @@ final class RedisPinStore implements ManagedPinStore {
     @Override
     public void close() {
         onClose.accept(this);
-        table.clear();
+        super.close();
     }
 }

@@ -1,14 +1,17 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
+import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.store.DrainBoard;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
-import dev.gatewaylb.ring.internal.store.PinTable;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.ring.internal.store.StoreObserver;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntSupplier;
@@ -26,7 +29,11 @@ public final class RedisPinStores implements SharedPinStores, AutoCloseable {
     private final Layout layout;
     private final RedisDrainBoard drains;
     private final List<StoreObserver> observers = new CopyOnWriteArrayList<>();
-    private volatile @Nullable Client client;
+    private final Map<String, RedisPinStore> stores = new ConcurrentHashMap<>();
+    private volatile @Nullable Running running;
+
+    /** What the stores share, from the first one's opening to the last one's end. */
+    private record Running(RedisCalls calls, ChangeFeed feed) {}
 
     /** The suppliers are first asked when a store is opened. */
     public RedisPinStores(
@@ -44,37 +51,54 @@ public final class RedisPinStores implements SharedPinStores, AutoCloseable {
 
     @Override
     public synchronized ManagedPinStore open(String service, String group, Duration ttl, long maxPins) {
-        InstantSource time = clock.get();
-        PinTable<CachedPin> table = new PinTable<>(shards.getAsInt(), ttl, maxPins, time);
-        Client open = client;
-        return (open != null ? open : start()).open(Layout.scope(service, group), table, time, this::release);
+        String scope = Layout.scope(service, group);
+        Running shared = Objects.requireNonNullElseGet(running, this::start);
+        running = shared;
+        RemotePins remote = new RemotePins(shared.calls(), layout, scope, settings.maxPins());
+        RedisPinStore store =
+                new RedisPinStore(shards.getAsInt(), ttl, maxPins, clock.get(), remote, shared.feed(), this::release);
+        if (stores.putIfAbsent(scope, store) != null) {
+            throw new IllegalStateException("The pins of " + scope + " are already open");
+        }
+        return store;
     }
 
-    private Client start() {
+    private Running start() {
         LettuceConnectionFactory connections = factory.get();
-        Client started = new Client(
-                () -> Connection.open(connections.getRequiredNativeClient(), layout, settings.timeout()),
-                layout,
-                settings,
+        RingClock time = new RingClock(clock.get());
+        RedisCalls calls = new RedisCalls(
+                settings.timeout(),
+                time,
                 (operation, outcome, nanos) -> observers.forEach(each -> each.called(operation, outcome, nanos)));
-        started.start();
-        drains.attach(started.link());
-        client = started;
-        return started;
+        calls.start(
+                () -> Connection.open(connections.getRequiredNativeClient(), layout, settings.timeout()),
+                // A new connection may lead to a replica or a snapshot that lacks the latest pins.
+                () -> stores.values().forEach(store -> store.backlog().restore(Backlog.ALL_PARTITIONS)));
+        calls.repeat(Backlog.INTERVAL, this::sendBacklogs);
+        drains.attach(calls);
+        ChangeFeed feed = new ChangeFeed(calls, layout, stores, time);
+        calls.repeat(ChangeFeed.INTERVAL, feed::poll);
+        return new Running(calls, feed);
+    }
+
+    private void sendBacklogs() {
+        stores.values().forEach(store -> store.backlog().send(timeout()));
     }
 
     private synchronized void release(RedisPinStore store) {
-        Client open = client;
-        if (open != null && open.release(store)) {
+        if (stores.values().remove(store) && stores.isEmpty()) {
             close();
         }
     }
 
     /** Blocks until Redis can be used, has been found unreachable, or the time is up. Returns at once if not in use. */
     public void awaitFirstContact(Duration limit) {
-        Client open = client;
-        if (open != null) {
-            CompletableFuture.allOf(open.settled())
+        Running shared = running;
+        if (shared != null) {
+            shared.calls()
+                    .firstAttempt()
+                    .thenCompose(
+                            ended -> available() ? shared.feed().firstPoll() : CompletableFuture.completedFuture(null))
                     .completeOnTimeout(null, limit.toNanos(), TimeUnit.NANOSECONDS)
                     .join();
         }
@@ -87,13 +111,13 @@ public final class RedisPinStores implements SharedPinStores, AutoCloseable {
 
     @Override
     public boolean inUse() {
-        return client != null;
+        return running != null;
     }
 
     @Override
     public boolean available() {
-        Client open = client;
-        return open != null && open.link().isUp();
+        Running shared = running;
+        return shared != null && shared.calls().isUp();
     }
 
     @Override
@@ -108,10 +132,11 @@ public final class RedisPinStores implements SharedPinStores, AutoCloseable {
 
     @Override
     public synchronized void close() {
-        Client open = client;
-        client = null;
-        if (open != null) {
-            open.close();
+        Running shared = running;
+        running = null;
+        stores.clear();
+        if (shared != null) {
+            shared.calls().close();
             drains.detach();
         }
     }

@@ -1,22 +1,26 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
 import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
+import dev.gatewaylb.ring.internal.store.redis.RedisCalls.Command;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** One group's pins as Redis holds them. Each call is one atomic script, and fails if Redis does not answer. */
 final class RemotePins {
 
-    private static final Script PIN = new Script("pin.lua");
-    private static final Script COUNT = new Script("count.lua");
-    private static final long COUNT_INTERVAL = Duration.ofSeconds(5).toNanos();
+    private static final Script PIN = Script.named("pin.lua");
+    private static final Script COUNT = Script.named("count.lua");
+    private static final Duration COUNT_INTERVAL = Duration.ofSeconds(5);
 
     /**
      * What a call left.
@@ -29,25 +33,34 @@ final class RemotePins {
         /** The record, unless it marks a removal. */
         @Nullable
         Pin pin() {
-            return record == null || record.instance().equals(Layout.REMOVED) ? null : record;
+            return record == null || record.instance().equals(CachedPin.REMOVED) ? null : record;
         }
     }
 
-    private final RedisCalls link;
+    enum Verb {
+        /** Renews the pin if Redis agrees with it, and else stores it if Redis has nothing that it does not outrank. */
+        OFFER,
+        /** Stores the pin if Redis has none, one that it outranks, or one to {@code from}. */
+        WRITE
+    }
+
+    private final RedisCalls calls;
     private final Layout layout;
     private final String scope;
     private final long ceiling;
-    private final String partitionCeiling;
     private final LongAdder evicted = new LongAdder();
-    private final AtomicLong countedAt = new AtomicLong(System.nanoTime() - COUNT_INTERVAL);
+    private final AtomicBoolean counting = new AtomicBoolean();
     private volatile OptionalLong count = OptionalLong.empty();
 
-    RemotePins(RedisCalls link, Layout layout, String scope, long ceiling) {
-        this.link = link;
+    RemotePins(RedisCalls calls, Layout layout, String scope, long ceiling) {
+        this.calls = calls;
         this.layout = layout;
         this.scope = scope;
         this.ceiling = ceiling;
-        this.partitionCeiling = Long.toString(ceiling / Layout.PARTITIONS);
+    }
+
+    String scope() {
+        return scope;
     }
 
     long ceiling() {
@@ -55,47 +68,33 @@ final class RemotePins {
     }
 
     CompletableFuture<Reply> find(Digest id, Duration timeout) {
-        return link.call(Operation.FIND, timeout, redis -> PIN.run(redis, keys(id), "find"))
+        return calls.call(Operation.FIND, timeout, redis -> PIN.run(redis, keys(id), "FIND"))
                 .thenApply(this::reply);
     }
 
-    /** Renews the pin if Redis agrees with it, and else stores it if Redis has nothing that it does not outrank. */
-    CompletableFuture<Reply> offer(Operation operation, Digest id, CachedPin held, long life, Duration timeout) {
-        return run(operation, "offer", id, held, null, life, timeout);
-    }
-
-    /** Stores the pin if Redis has none, one that it outranks, or one to {@code from}. */
-    CompletableFuture<Reply> write(
-            Operation operation, Digest id, CachedPin held, @Nullable String from, long life, Duration timeout) {
-        return run(operation, "write", id, held, from, life, timeout);
-    }
-
-    private CompletableFuture<Reply> run(
+    /** {@code life} is in milliseconds. */
+    CompletableFuture<Reply> send(
             Operation operation,
-            String verb,
+            Verb verb,
             Digest id,
             CachedPin held,
             @Nullable String from,
             long life,
             Duration timeout) {
-        return link.call(
-                        operation,
-                        timeout,
-                        redis -> PIN.run(
-                                redis,
-                                keys(id),
-                                verb,
-                                Layout.format(held.pin()),
-                                Long.toString(held.outranks),
-                                from == null ? "" : from,
-                                Long.toString(life),
-                                held.returned() ? "1" : "0",
-                                partitionCeiling,
-                                Layout.format(id),
-                                scope,
-                                Integer.toString(Layout.LOG_LENGTH),
-                                Long.toString(Layout.LOG_LIFE.toMillis())))
-                .thenApply(this::reply);
+        Command<List<Object>> script = redis -> PIN.run(
+                redis,
+                keys(id),
+                verb,
+                Layout.format(held.pin()),
+                held.outranks,
+                Objects.toString(from, ""),
+                life,
+                held.returned() ? 1 : 0,
+                ceiling / Layout.PARTITIONS,
+                Layout.format(id),
+                scope,
+                Layout.LOG_LIFE.toMillis());
+        return calls.call(operation, timeout, script).thenApply(this::reply);
     }
 
     private String[] keys(Digest id) {
@@ -121,20 +120,22 @@ final class RemotePins {
     }
 
     /** The last count. Counting only when asked keeps an unwatched group from costing Redis anything. */
-    @SuppressWarnings("FutureReturnValueIgnored") // A failed count leaves the last one.
     OptionalLong count() {
-        long last = countedAt.get();
-        long now = System.nanoTime();
-        if (link.isUp() && now - last >= COUNT_INTERVAL && countedAt.compareAndSet(last, now)) {
+        if (calls.isUp() && counting.compareAndSet(false, true)) {
             // One partition after another, so that a scrape of many groups leaves room for requests.
-            CompletableFuture<Long> sum = CompletableFuture.completedFuture(0L);
-            for (int partition = 0; partition < Layout.PARTITIONS; partition++) {
-                String[] keys = {layout.once(partition, scope), layout.again(partition, scope)};
-                sum = sum.thenCompose(before -> link.call(Operation.POLL, redis -> COUNT.run(redis, keys))
-                        .thenApply(reply -> before + (Long) reply.get(0)));
-            }
-            sum.thenAccept(total -> count = OptionalLong.of(total));
+            Flux.range(0, Layout.PARTITIONS)
+                    .concatMap(partition -> Mono.fromFuture(count(partition)))
+                    .reduce(0L, (sum, reply) -> sum + (Long) reply.get(0))
+                    .doOnNext(total -> count = OptionalLong.of(total))
+                    .onErrorComplete()
+                    .then(Mono.delay(COUNT_INTERVAL))
+                    .subscribe(due -> counting.set(false));
         }
         return count;
+    }
+
+    private CompletableFuture<List<Object>> count(int partition) {
+        String[] keys = {layout.once(partition, scope), layout.again(partition, scope)};
+        return calls.call(Operation.POLL, redis -> COUNT.run(redis, keys));
     }
 }

@@ -1,7 +1,7 @@
 -- Reads or writes one pin. A record is "<created> <last used> <instance>"; without an instance it marks a removal.
 -- Returns {the record now, 1 if this call wrote it, the partition's head, the number of pins evicted}.
 local key, once, again, log, head = unpack(KEYS)
-local verb, record, upTo, from, life, returned, ceiling, id, scope, logLength, logLife = unpack(ARGV)
+local verb, record, upTo, from, life, returned, ceiling, id, scope, logLife = unpack(ARGV)
 
 local function parse(text)
   local created, used, instance = string.match(text or '', '^(%d+) (%d+) (.*)$')
@@ -37,18 +37,18 @@ local function index()
 end
 
 local old = redis.call('GET', key)
-if verb == 'find' then return reply(old, 0, 0) end
+if verb == 'FIND' then return reply(old, 0, 0) end
 
 local created, used, instance = parse(record)
 local oldCreated, oldUsed, oldInstance = parse(old)
 local changed = from ~= '' or instance == ''
 life = tonumber(life)
 
-if oldInstance == instance and verb == 'offer' then
+if oldInstance == instance and verb == 'OFFER' then
   if used <= oldUsed then life = math.max(life, redis.call('PTTL', key)) end
   created, used, changed = math.max(created, oldCreated), math.max(used, oldUsed), false
 elseif oldInstance then
-  local free = oldInstance == '' and (verb == 'write' or oldCreated <= created)
+  local free = oldInstance == '' and (verb == 'WRITE' or oldCreated <= created)
   if not (free or oldCreated <= tonumber(upTo) or (from ~= '' and oldInstance == from)) then
     return reply(old, 0, 0)
   end
@@ -62,7 +62,7 @@ record = string.format('%.0f %.0f ', created, used) .. instance
 -- The first write, because only that one is refused by a Redis that is out of memory.
 redis.call('SET', key, record, 'PX', string.format('%.0f', life))
 if changed then
-  local entry = redis.call('XADD', log, 'MAXLEN', '~', logLength, '*', 'pin', scope .. ' ' .. id .. ' ' .. record)
+  local entry = redis.call('XADD', log, 'MAXLEN', '~', 1000, '*', 'pin', scope .. ' ' .. id .. ' ' .. record)
   redis.call('SET', head, entry, 'PX', logLife)
   redis.call('PEXPIRE', log, logLife)
 end

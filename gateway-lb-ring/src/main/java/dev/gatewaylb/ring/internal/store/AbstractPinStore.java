@@ -1,16 +1,19 @@
 package dev.gatewaylb.ring.internal.store;
 
+import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import dev.gatewaylb.ring.pin.ShardedCache;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pins that one group holds in this process: a sharded cache with expiry and one ceiling over all shards.
+ * What every store has: the pins that it holds in this process, in a sharded cache with expiry and one ceiling.
  *
  * <p>Caffeine's own bound does not fit: it holds for each shard, it can park a writer on its eviction lock, and once
  * full it refuses most new keys. Here every new pin gets in, and {@link EvictionOrder} says which one makes room. A hit
@@ -18,34 +21,43 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <E> a pin with whatever its store keeps beside it
  */
-public final class PinTable<E extends PinEntry> {
+public abstract class AbstractPinStore<E extends PinEntry> implements ManagedPinStore {
 
     // A lowered ceiling is reached by maintain(); one write does only its share.
     private static final int EVICTIONS_PER_WRITE = 4;
 
+    protected final RingClock clock;
     private final ShardedCache<Digest, E> cache;
     private final EvictionOrder order;
-    private final InstantSource clock;
     private volatile Lifetime lifetime;
 
-    public PinTable(int shards, Duration ttl, long maxPins, InstantSource clock) {
+    protected AbstractPinStore(int shards, Duration ttl, long maxPins, InstantSource clock) {
         this.cache = ShardedCache.of(shards);
         this.order = new EvictionOrder(maxPins);
-        this.clock = clock;
+        this.clock = new RingClock(clock);
         this.lifetime = Lifetime.of(ttl);
     }
 
-    public Lifetime lifetime() {
+    @Override
+    public final @Nullable Pin cached(Digest key) {
+        return cached(key, clock.millis());
+    }
+
+    @Override
+    public final void renew(Digest key, Pin pin) {
+        renew(key, pin, clock.millis());
+    }
+
+    protected final Lifetime lifetime() {
         return lifetime;
     }
 
     /** The key's entry, unless it has expired. */
-    public @Nullable E get(Digest key) {
+    public final @Nullable E get(Digest key) {
         return get(key, clock.millis());
     }
 
-    @Nullable
-    E get(Digest key, long now) {
+    protected final @Nullable E get(Digest key, long now) {
         return live(cache.get(key), now);
     }
 
@@ -54,7 +66,7 @@ public final class PinTable<E extends PinEntry> {
      *
      * @param change gets the live entry or null, and returns that, a newly made entry, or null
      */
-    public @Nullable E update(Digest key, Function<@Nullable E, @Nullable E> change) {
+    protected final @Nullable E update(Digest key, Function<@Nullable E, @Nullable E> change) {
         E result = cache.update(key, old -> {
             E next = change.apply(live(old, clock.millis()));
             if (next != old) {
@@ -68,26 +80,46 @@ public final class PinTable<E extends PinEntry> {
         return result;
     }
 
-    /** Whether a use of {@code used} changes the entry: it is the session's second request, or a renewal is due. */
-    public boolean needsRenewal(@Nullable E entry, Pin used, long now) {
-        return entry != null
-                && entry.pin().instance().equals(used.instance())
-                && (!entry.returned() || lifetime.isDue(entry.pin(), now));
+    /**
+     * Records a use of the pin, if it is the session's second request or a renewal is due, and says whether it did.
+     *
+     * @param renewed makes the entry that follows the one held
+     */
+    protected final boolean recordUse(Digest key, Pin used, long now, UnaryOperator<E> renewed) {
+        boolean due = needsRenewal(get(key, now), used, now);
+        if (due) {
+            update(key, entry -> entry != null && needsRenewal(entry, used, now) ? renewed.apply(entry) : entry);
+        }
+        return due;
     }
 
+    private boolean needsRenewal(@Nullable E entry, Pin used, long now) {
+        return entry != null && entry.isAt(used.instance()) && (!entry.returned() || lifetime.isDue(entry.pin(), now));
+    }
+
+    @Override
     public void limit(Duration ttl, long maxPins) {
         Lifetime next = lifetime.changeTo(ttl, clock.millis());
         order.limit(maxPins);
         lifetime = next;
     }
 
-    /** Frees what has expired or lies above the ceiling, in time proportional to that. */
+    @Override
     public void maintain() {
         evict(order.size());
     }
 
+    @Override
+    public void forEach(Consumer<Pin> visitor) {
+        forEachEntry((key, entry) -> {
+            if (!entry.isRemoval()) {
+                visitor.accept(entry.pin());
+            }
+        });
+    }
+
     /** Visits the live entries, holding no lock. */
-    public void forEach(BiConsumer<Digest, E> visitor) {
+    public final void forEachEntry(BiConsumer<Digest, E> visitor) {
         long now = clock.millis();
         cache.forEach((key, entry) -> {
             if (now < lifetime.expiry(entry.pin())) {
@@ -96,16 +128,18 @@ public final class PinTable<E extends PinEntry> {
         });
     }
 
+    @Override
     public long size() {
         return order.size();
     }
 
-    /** How many live pins made room for others. */
+    @Override
     public long dropped() {
         return order.dropped();
     }
 
-    public void clear() {
+    @Override
+    public void close() {
         cache.forEach((key, entry) -> update(key, old -> null));
     }
 
