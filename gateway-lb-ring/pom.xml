@@ -104,6 +104,63 @@
       <optional>true</optional>
     </dependency>
 
+    <!-- What the registries' adapters compile against. -->
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-netflix-eureka-client</artifactId>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.netflix.eureka</groupId>
+      <artifactId>eureka-client</artifactId>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-consul-discovery</artifactId>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-zookeeper-discovery</artifactId>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-kubernetes-commons</artifactId>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+
     <dependency>
       <groupId>dev.gatewaylb</groupId>
       <artifactId>test-support</artifactId>
@@ -152,13 +209,18 @@
           </annotationProcessorPaths>
         </configuration>
       </plugin>
-      <!-- These tests run the reactive gateway. The servlet one is tested in integration/webmvc. -->
+      <!-- These tests run the reactive gateway. The servlet one and the registries are tested in integration. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <classpathDependencyExcludes>
             <exclude>org.springframework.cloud:spring-cloud-gateway-server-mvc</exclude>
             <exclude>org.springframework:spring-webmvc</exclude>
+            <exclude>org.springframework.cloud:spring-cloud-netflix-eureka-client</exclude>
+            <exclude>com.netflix.eureka:eureka-client</exclude>
+            <exclude>org.springframework.cloud:spring-cloud-consul-discovery</exclude>
+            <exclude>org.springframework.cloud:spring-cloud-zookeeper-discovery</exclude>
+            <exclude>org.springframework.cloud:spring-cloud-kubernetes-commons</exclude>
           </classpathDependencyExcludes>
         </configuration>
       </plugin>

@@ -2,7 +2,6 @@ package dev.gatewaylb.registries;
 
 import static dev.gatewaylb.testing.Programs.freePort;
 
-import dev.gatewaylb.ring.internal.cluster.Instance;
 import dev.gatewaylb.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Path;

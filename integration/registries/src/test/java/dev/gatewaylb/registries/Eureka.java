@@ -1,6 +1,5 @@
 package dev.gatewaylb.registries;
 
-import dev.gatewaylb.ring.internal.cluster.Instance;
 import dev.gatewaylb.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Path;

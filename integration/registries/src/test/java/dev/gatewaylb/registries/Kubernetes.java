@@ -2,7 +2,6 @@ package dev.gatewaylb.registries;
 
 import static dev.gatewaylb.testing.Programs.freePort;
 
-import dev.gatewaylb.ring.internal.cluster.Instance;
 import dev.gatewaylb.testing.Programs;
 import io.fabric8.kubernetes.api.model.EndpointAddress;
 import io.fabric8.kubernetes.api.model.EndpointAddressBuilder;

@@ -1,6 +1,5 @@
 package dev.gatewaylb.registries;
 
-import dev.gatewaylb.ring.internal.cluster.Instance;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

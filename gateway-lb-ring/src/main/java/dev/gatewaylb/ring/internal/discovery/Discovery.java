@@ -17,23 +17,30 @@ import org.springframework.cloud.client.discovery.event.HeartbeatEvent;
 import org.springframework.cloud.client.discovery.event.ParentHeartbeatEvent;
 import org.springframework.cloud.context.scope.refresh.RefreshScopeRefreshedEvent;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
-import org.springframework.context.ApplicationEvent;
-import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.EventListener;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
 
 /** Watches every service that a route names, and gives the balancer its regular upkeep. */
-public final class Discovery implements ApplicationListener<ApplicationEvent>, AutoCloseable {
+public final class Discovery implements AutoCloseable {
 
     private static final Log LOG = LogFactory.getLog(Discovery.class);
     private static final int TICKS_PER_SECOND = 10;
+    private static final int QUEUE = 100_000;
+    private static final int IDLE_SECONDS = 60;
 
     private final RouteRegistry rings;
     private final LoadBalancerClientFactory clients;
-    private final DiscoveryThreads threads = DiscoveryThreads.create();
     private final Map<Service, ServiceWatch> watches = new ConcurrentHashMap<>();
+
+    // Threads of its own, so that a registry that hangs starves nothing else. The one updater builds every ring.
+    private final Scheduler updater = threads(1, "ring-update");
+    private final Scheduler starter = threads(1, "ring-start");
+    private final Scheduler readers = threads(16, "ring-registry");
+
     private @Nullable Disposable ticker;
-    private boolean closed;
     private long ticks;
 
     public Discovery(RouteRegistry rings, LoadBalancerClientFactory clients) {
@@ -43,7 +50,7 @@ public final class Discovery implements ApplicationListener<ApplicationEvent>, A
 
     /** Starts and stops watches to match the installed routes. */
     public synchronized void follow() {
-        if (closed) {
+        if (updater.isDisposed()) {
             return;
         }
         Set<Service> services = new HashSet<>(rings.services().values());
@@ -54,15 +61,15 @@ public final class Discovery implements ApplicationListener<ApplicationEvent>, A
         }
         for (Service service : services) {
             if (!watches.containsKey(service)) {
-                ServiceWatch watch = new ServiceWatch(service, threads);
+                ServiceWatch watch = new ServiceWatch(service, updater, readers);
                 watches.put(service, watch);
-                watch.start(clients);
+                watch.start(clients, starter);
             }
         }
         if (ticker == null && !services.isEmpty()) {
             long period = 1000 / TICKS_PER_SECOND;
             // With a fixed delay, a long rebuild is not followed by a burst of ticks.
-            ticker = Mono.delay(Duration.ofMillis(period), threads.updater())
+            ticker = Mono.delay(Duration.ofMillis(period), updater)
                     .doOnNext(zero -> tick())
                     .repeat()
                     .subscribe();
@@ -77,9 +84,10 @@ public final class Discovery implements ApplicationListener<ApplicationEvent>, A
 
     private void tick() {
         try {
-            watches.values().forEach(ServiceWatch::tick);
+            watches.values().forEach(ServiceWatch::readIfDue);
             rings.renewStreams();
             if (++ticks % TICKS_PER_SECOND == 0) {
+                watches.values().forEach(ServiceWatch::everySecond);
                 rings.maintain();
             }
         } catch (RuntimeException e) {
@@ -88,23 +96,22 @@ public final class Discovery implements ApplicationListener<ApplicationEvent>, A
     }
 
     /** Not {@code EnvironmentChangeEvent}, which comes before the simple discovery client has its new list. */
-    @Override
-    public void onApplicationEvent(ApplicationEvent event) {
-        if (event instanceof HeartbeatEvent
-                || event instanceof ParentHeartbeatEvent
-                || event instanceof RefreshScopeRefreshedEvent) {
-            watches.values().forEach(ServiceWatch::refresh);
-        }
+    @EventListener({HeartbeatEvent.class, ParentHeartbeatEvent.class, RefreshScopeRefreshedEvent.class})
+    void refresh() {
+        watches.values().forEach(ServiceWatch::refresh);
     }
 
     @Override
     public synchronized void close() {
-        closed = true;
         if (ticker != null) {
             ticker.dispose();
         }
         watches.values().forEach(ServiceWatch::stop);
         watches.clear();
-        threads.dispose();
+        List.of(starter, readers, updater).forEach(Scheduler::dispose);
+    }
+
+    private static Scheduler threads(int most, String name) {
+        return Schedulers.newBoundedElastic(most, QUEUE, name, IDLE_SECONDS, true);
     }
 }

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerProperties;
@@ -52,7 +51,7 @@ final class HealthCycles {
             whole = null;
             return;
         }
-        Set<String> ids = alive.stream().map(RegisteredInstance::identity).collect(Collectors.toSet());
+        Set<String> ids = RegisteredInstance.identities(alive);
         if (!growing) {
             thisCycle.clear();
         } else if (alive.size() == 1 && service.now() - cycleBegan >= shortestMillis) {
@@ -93,7 +92,7 @@ final class HealthCycles {
         }
         long since = missingSince.getOrDefault(member.id(), service.now());
         missing.put(member.id(), since);
-        boolean hidden = RegistryStatus.of(RegisteredInstance.sourceOf(member)) == RegistryStatus.OUT_OF_SERVICE;
+        boolean hidden = RegisteredInstance.isOutOfService(RegisteredInstance.sourceOf(member));
         boolean mayLinger = !service.settings().linger().isZero() && service.lastAnswer() <= since;
         return (hidden || mayLinger) ? null : false;
     }

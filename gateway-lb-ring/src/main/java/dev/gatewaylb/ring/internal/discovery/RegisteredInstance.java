@@ -3,13 +3,21 @@ package dev.gatewaylb.ring.internal.discovery;
 import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.cluster.Instance;
 import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.discovery.RegistryAdapter.Status;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.core.convert.ConversionFailedException;
+import org.springframework.core.convert.support.DefaultConversionService;
 
 /** A registry's entry, with the metadata that the ring reads. */
 public record RegisteredInstance(String id, String address, double weight, boolean draining, ServiceInstance source)
@@ -18,9 +26,22 @@ public record RegisteredInstance(String id, String address, double weight, boole
     /** An identity travels in cookies. */
     private static final int LONGEST_ID = 255;
 
-    private static final Getter POD_METADATA = new Getter("podMetadata");
-
     private static final Pattern NUMBER = Pattern.compile("\\+?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d+)?");
+
+    /** The entries that are not down. */
+    static List<RegisteredInstance> all(List<ServiceInstance> listed, Consumer<String> warn) {
+        List<RegisteredInstance> instances = listed.stream()
+                .filter(each -> status(each) != Status.DOWN)
+                .map(each -> of(each, warn))
+                .toList();
+        Map<String, String> addresses = new HashMap<>();
+        for (RegisteredInstance each : instances) {
+            if (!addresses.computeIfAbsent(each.id, id -> each.address).equals(each.address)) {
+                warn.accept("several instances have the ring-id " + Printable.of(each.id) + "; only one is used");
+            }
+        }
+        return instances;
+    }
 
     /** Bad metadata is read as if it were absent, and reported to {@code warn}. */
     static RegisteredInstance of(ServiceInstance source, Consumer<String> warn) {
@@ -30,8 +51,7 @@ public record RegisteredInstance(String id, String address, double weight, boole
             warn.accept(bad(id, "ring-id", named, "at most " + LONGEST_ID + " characters; its address is used"));
         }
         double weight = weight(id, metadata(source, "weight"), warn);
-        boolean draining = draining(id, metadata(source, "ring-draining"), warn)
-                || RegistryStatus.of(source) == RegistryStatus.OUT_OF_SERVICE;
+        boolean draining = draining(id, metadata(source, "ring-draining"), warn) || isOutOfService(source);
         // A weight of 0 drains. The instance keeps a place on the ring, to serve if all others drain too.
         return new RegisteredInstance(id, address(source), weight == 0 ? 1 : weight, draining || weight == 0, source);
     }
@@ -41,10 +61,24 @@ public record RegisteredInstance(String id, String address, double weight, boole
         return ((RegisteredInstance) member.instance()).source();
     }
 
+    static Set<String> identities(List<ServiceInstance> listed) {
+        return listed.stream().map(RegisteredInstance::identity).collect(Collectors.toSet());
+    }
+
+    static boolean isOutOfService(ServiceInstance source) {
+        return status(source) == Status.OUT_OF_SERVICE;
+    }
+
     /** Not the registry's instance id, which can be null or change at every start. */
-    static String identity(ServiceInstance source) {
+    private static String identity(ServiceInstance source) {
         String named = metadata(source, "ring-id");
         return named != null && named.length() <= LONGEST_ID ? named : address(source);
+    }
+
+    private static Status status(ServiceInstance source) {
+        return RegistryAdapters.ask(adapter -> adapter.status(source))
+                .max(Comparator.naturalOrder())
+                .orElse(Status.UP);
     }
 
     private static String address(ServiceInstance source) {
@@ -64,52 +98,43 @@ public record RegisteredInstance(String id, String address, double weight, boole
     }
 
     private static boolean draining(String id, @Nullable String text, Consumer<String> warn) {
-        return text != null
-                && switch (text.toLowerCase(Locale.ROOT)) {
-                    case "true", "yes", "on", "1" -> true;
-                    case "false", "no", "off", "0" -> false;
-                    default -> {
-                        warn.accept(bad(id, "ring-draining", text, "true or false; it is read as false"));
-                        yield false;
-                    }
-                };
+        try {
+            return Boolean.TRUE.equals(
+                    DefaultConversionService.getSharedInstance().convert(text, Boolean.class));
+        } catch (ConversionFailedException e) {
+            warn.accept(bad(id, "ring-draining", text, "true or false; it is read as false"));
+            return false;
+        }
     }
 
-    /** On Kubernetes an instance's metadata are its Service's. The pod's own come first, if the client fetches them. */
     private static @Nullable String metadata(ServiceInstance source, String name) {
-        if (POD_METADATA.of(source) instanceof Map<?, ?> pod) {
-            for (String kind : List.of("annotations", "labels")) {
-                String value = value(pod.get(kind), name);
-                if (value != null) {
-                    return value;
-                }
-            }
-        }
-        return value(source.getMetadata(), name);
+        Stream<Map<String, String>> own =
+                RegistryAdapters.ask(adapter -> adapter.metadata(source)).flatMap(List::stream);
+        return Stream.concat(own, Stream.ofNullable(source.getMetadata()))
+                .map(metadata -> value(metadata, name))
+                .filter(value -> !value.isEmpty())
+                .findFirst()
+                .orElse(null);
     }
 
     /** Names match in any case and with any separator: not every registry or tool keeps them as typed. */
-    private static @Nullable String value(@Nullable Object entries, String name) {
-        if (!(entries instanceof Map<?, ?> metadata) || metadata.isEmpty()) {
-            return null;
-        }
+    private static String value(Map<?, ?> metadata, String name) {
         Object value = metadata.get(name);
         if (value == null) {
-            String wanted = name.replace("-", "");
             for (Map.Entry<?, ?> entry : metadata.entrySet()) {
-                if (String.valueOf(entry.getKey())
-                        .replace("-", "")
-                        .replace("_", "")
-                        .equalsIgnoreCase(wanted)) {
+                if (letters(entry.getKey()).equalsIgnoreCase(letters(name))) {
                     value = entry.getValue();
                 }
             }
         }
-        String text = value == null ? "" : value.toString().strip();
-        return text.isEmpty() ? null : text;
+        return Objects.toString(value, "").strip();
     }
 
-    private static String bad(String id, String name, String value, String right) {
+    private static String letters(Object name) {
+        return String.valueOf(name).replace("-", "").replace("_", "");
+    }
+
+    private static String bad(String id, String name, @Nullable String value, String right) {
         return "instance " + Printable.of(id) + " has " + name + " '" + Printable.of(value) + "', which must be "
                 + right;
     }

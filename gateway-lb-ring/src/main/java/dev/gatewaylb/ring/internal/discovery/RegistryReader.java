@@ -1,7 +1,9 @@
 package dev.gatewaylb.ring.internal.discovery;
 
+import dev.gatewaylb.ring.internal.discovery.RegistryAdapter.Corrector;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.discovery.DiscoveryClient;
@@ -22,18 +24,12 @@ import reactor.core.scheduler.Scheduler;
  */
 final class RegistryReader {
 
-    private static final String CONSUL = "org.springframework.cloud.consul.";
-    private static final String ZOOKEEPER = "org.springframework.cloud.zookeeper.";
-
     private final String service;
     private final ServiceInstanceListSupplier source;
     private final Scheduler mayBlock;
-    private final @Nullable ReactiveDiscoveryClient reactive;
     private final @Nullable DiscoveryClient blocking;
-    private final @Nullable EurekaCache eureka;
-
-    /** The clients in use that hide failures and have no blocking twin. */
-    private final List<ReactiveDiscoveryClient> unreliable;
+    private final List<ReactiveDiscoveryClient> reactive;
+    private final List<Corrector> correctors;
 
     /** {@code source} is the innermost supplier of the service's chain. */
     RegistryReader(
@@ -41,86 +37,81 @@ final class RegistryReader {
         this.service = service;
         this.source = source;
         this.mayBlock = mayBlock;
-        // ZooKeeper's starter has a supplier of its own, with the stock one hidden inside.
-        boolean stock = listsAsSpringDoes(source) || isOf(ZOOKEEPER, source);
-        this.eureka = stock ? EurekaCache.find(service, clients) : null;
+        boolean stock = isStock(ClassUtils.getUserClass(source));
         this.blocking = stock ? clients.getInstance(service, DiscoveryClient.class) : null;
-        ReactiveDiscoveryClient client = stock ? clients.getInstance(service, ReactiveDiscoveryClient.class) : null;
-        if (client instanceof ReactiveCompositeDiscoveryClient composite) {
-            List<ReactiveDiscoveryClient> used = new ArrayList<>(composite.getDiscoveryClients());
-            // Where the twin can answer, asking both would only add a stack trace to the log at each failed read.
-            used.removeIf(each -> hasTwin(CONSUL, each, blocking) || hasTwin(ZOOKEEPER, each, blocking));
-            this.reactive = new ReactiveCompositeDiscoveryClient(used);
-            this.unreliable = used.stream()
-                    .filter(each -> isOf(CONSUL, each) || isOf(ZOOKEEPER, each))
-                    .toList();
-        } else {
-            this.reactive = client;
-            this.unreliable = List.of();
-        }
+        // Where the twin can answer, asking both would only add a stack trace to the log at each failed read.
+        this.reactive = parts(stock ? clients.getInstance(service, ReactiveDiscoveryClient.class) : null)
+                .filter(client -> twinOf(client).noneMatch(this::isInUse))
+                .toList();
+        this.correctors = stock
+                ? RegistryAdapters.ask(each -> each.corrector(service, clients)).toList()
+                : List.of();
     }
 
     /** A subclass with a list of its own must be asked for it. */
-    private static boolean listsAsSpringDoes(ServiceInstanceListSupplier source) {
-        return ClassUtils.getMethod(ClassUtils.getUserClass(source), "get", new Class<?>[0])
-                        .getDeclaringClass()
-                == DiscoveryClientServiceInstanceListSupplier.class;
+    private static boolean isStock(Class<?> supplier) {
+        return RegistryAdapters.ask(RegistryAdapter::stockSuppliers).anyMatch(types -> types.contains(supplier))
+                || ClassUtils.getMethod(supplier, "get", new Class<?>[0]).getDeclaringClass()
+                        == DiscoveryClientServiceInstanceListSupplier.class;
     }
 
     Mono<List<ServiceInstance>> read() {
-        return Mono.defer(this::ask)
+        return Mono.defer(() -> asksClients() ? askClients() : source.get().next())
                 .subscribeOn(mayBlock)
-                .map(listed -> eureka == null ? listed : eureka.complete(listed))
-                .map(RegistryReader::withoutTheDown);
+                .defaultIfEmpty(List.of())
+                .map(this::corrected);
     }
 
     /** The lists that the application's own supplier pushes between reads. */
     Flux<List<ServiceInstance>> pushed() {
-        return reactive != null || blocking != null
+        return asksClients()
                 ? Flux.empty()
-                : Flux.defer(source).map(RegistryReader::withoutTheDown);
+                : Flux.defer(source).subscribeOn(mayBlock, false).onBackpressureLatest();
     }
 
-    private Mono<List<ServiceInstance>> ask() {
-        if (reactive == null) {
-            return blocking == null ? source.get().next() : askBlocking();
-        }
-        return reactive.getInstances(service)
+    private boolean asksClients() {
+        return blocking != null || !reactive.isEmpty();
+    }
+
+    private Mono<List<ServiceInstance>> askClients() {
+        Mono<List<ServiceInstance>> lastWord = Flux.fromIterable(reactive)
+                .filter(client -> twinOf(client).findAny().isPresent())
+                .concatMap(RegistryReader::requireAnyService)
+                .then(Mono.justOrEmpty(blocking).publishOn(mayBlock).map(client -> client.getInstances(service)));
+        return new ReactiveCompositeDiscoveryClient(new ArrayList<>(reactive))
+                .getInstances(service)
                 .collectList()
                 .filter(listed -> !listed.isEmpty())
-                .switchIfEmpty(Flux.fromIterable(unreliable)
-                        .concatMap(RegistryReader::requireAnyService)
-                        .then(askBlocking()));
+                .switchIfEmpty(lastWord);
     }
 
-    private Mono<List<ServiceInstance>> askBlocking() {
-        DiscoveryClient client = blocking;
-        return client == null
-                ? Mono.just(List.of())
-                : Mono.fromCallable(() -> client.getInstances(service)).subscribeOn(mayBlock);
-    }
-
-    /** The only sign left that the registry answers. */
+    /** With a client that hides failures, the only sign left that the registry answers. */
     private static Mono<String> requireAnyService(ReactiveDiscoveryClient client) {
         return client.getServices()
                 .next()
                 .switchIfEmpty(Mono.error(() -> new IllegalStateException(client.description() + " lists no service")));
     }
 
-    private static List<ServiceInstance> withoutTheDown(List<ServiceInstance> listed) {
-        return listed.stream()
-                .filter(instance -> RegistryStatus.of(instance) != RegistryStatus.DOWN)
-                .toList();
+    private List<ServiceInstance> corrected(List<ServiceInstance> listed) {
+        for (Corrector corrector : correctors) {
+            listed = RegistryAdapters.linked(listed, corrector::correct);
+        }
+        return listed;
     }
 
-    private static boolean hasTwin(
-            String registry, ReactiveDiscoveryClient client, @Nullable DiscoveryClient blocking) {
-        return isOf(registry, client)
-                && blocking instanceof CompositeDiscoveryClient composite
-                && composite.getDiscoveryClients().stream().anyMatch(each -> isOf(registry, each));
+    private static Stream<ReactiveDiscoveryClient> parts(@Nullable ReactiveDiscoveryClient client) {
+        return client instanceof ReactiveCompositeDiscoveryClient composite
+                ? composite.getDiscoveryClients().stream()
+                : Stream.ofNullable(client);
     }
 
-    private static boolean isOf(String registry, Object bean) {
-        return bean.getClass().getName().startsWith(registry);
+    private static Stream<Class<?>> twinOf(ReactiveDiscoveryClient client) {
+        return RegistryAdapters.ask(RegistryAdapter::blockingTwins)
+                .flatMap(twins -> Stream.ofNullable(twins.get(ClassUtils.getUserClass(client))));
+    }
+
+    private boolean isInUse(Class<?> blockingClient) {
+        return blocking instanceof CompositeDiscoveryClient composite
+                && composite.getDiscoveryClients().stream().anyMatch(blockingClient::isInstance);
     }
 }

@@ -7,10 +7,8 @@ import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
@@ -19,9 +17,11 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
+import org.springframework.util.Assert;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
 import reactor.util.retry.Retry;
 
 /** Keeps one service's members in step with the registry. Its state is confined to the updater thread. */
@@ -30,15 +30,15 @@ public final class ServiceWatch {
     private static final Log LOG = LogFactory.getLog(ServiceWatch.class);
 
     private static final Duration READ_TIMEOUT = Duration.ofSeconds(10);
-    private static final long SECOND = Duration.ofSeconds(1).toNanos();
 
     /** A read that hangs holds up the next only this long, and only so many may hang at once. */
-    private static final long STALLED = SECOND / 2;
+    private static final long STALLED = Duration.ofMillis(500).toNanos();
 
     private static final int MOST_READS = 3;
 
     private final Service service;
-    private final DiscoveryThreads threads;
+    private final Scheduler updater;
+    private final Scheduler readers;
     private final CatchUp catchUp = new CatchUp(this::refresh);
     private final AtomicBoolean wanted = new AtomicBoolean();
     private final Disposable.Composite subscriptions = Disposables.composite();
@@ -47,17 +47,16 @@ public final class ServiceWatch {
     private @Nullable RegistryReader reader;
     private Set<String> warned = Set.of();
     private @Nullable ServiceSettings readWith;
-    private boolean answered;
     private boolean failing;
     private int reading;
     private long lastStarted;
     private long lastApplied;
     private long startedAt;
-    private long fedAt;
 
-    ServiceWatch(Service service, DiscoveryThreads threads) {
+    ServiceWatch(Service service, Scheduler updater, Scheduler readers) {
         this.service = service;
-        this.threads = threads;
+        this.updater = updater;
+        this.readers = readers;
         service.onUnknownInstance(catchUp::lookFor);
     }
 
@@ -67,54 +66,42 @@ public final class ServiceWatch {
     }
 
     /** Starts the service's load-balancer context, which takes long enough to keep off event loops. */
-    void start(LoadBalancerClientFactory clients) {
-        subscriptions.add(Mono.fromCallable(() -> {
-                    ServiceInstanceListSupplier supplier =
-                            clients.getInstance(service.id(), ServiceInstanceListSupplier.class);
-                    if (supplier == null) {
-                        throw new IllegalStateException(
-                                "It has no ServiceInstanceListSupplier; is discovery disabled?");
-                    }
-                    SupplierChain suppliers = new SupplierChain(service, supplier, clients);
-                    chain = suppliers;
-                    return new RegistryReader(service.id(), suppliers.source(), clients, threads.readers());
-                })
-                .subscribeOn(threads.starter())
-                .publishOn(threads.updater())
+    void start(LoadBalancerClientFactory clients, Scheduler starter) {
+        subscriptions.add(Mono.fromCallable(() -> open(clients))
+                .subscribeOn(starter)
+                .publishOn(updater)
                 .doOnError(this::failed)
                 .retryWhen(Retry.fixedDelay(Long.MAX_VALUE, Duration.ofSeconds(5)))
-                .subscribe(this::follow));
+                .doOnNext(this::read)
+                .flatMapMany(RegistryReader::pushed)
+                .publishOn(updater, 1)
+                .subscribe(listed -> apply(++lastStarted, listed), this::failed));
     }
 
-    private void follow(RegistryReader registry) {
-        reader = registry;
-        subscriptions.add(registry.pushed()
-                .subscribeOn(threads.readers(), false)
-                .onBackpressureLatest()
-                .publishOn(threads.updater(), 1)
-                .subscribe(instances -> apply(++lastStarted, instances), this::failed));
-        read(registry);
+    private RegistryReader open(LoadBalancerClientFactory clients) {
+        ServiceInstanceListSupplier supplier = clients.getInstance(service.id(), ServiceInstanceListSupplier.class);
+        Assert.state(supplier != null, "It has no ServiceInstanceListSupplier; is discovery disabled?");
+        chain = new SupplierChain(service, requireNonNull(supplier), clients);
+        return new RegistryReader(service.id(), chain.source(), clients, readers);
     }
 
     /** Asks for a read. Any thread may call it, and a burst of calls makes one. */
     void refresh() {
-        if (wanted.compareAndSet(false, true)) {
-            threads.update(this::readIfDue);
+        if (wanted.compareAndSet(false, true) && !subscriptions.isDisposed()) {
+            updater.schedule(this::readIfDue);
         }
     }
 
-    void tick() {
-        readIfDue();
-        if (System.nanoTime() - fedAt >= SECOND) {
-            feedCache();
-        }
+    void everySecond() {
+        catchUp.nextSecond();
+        feedCache();
     }
 
-    private void readIfDue() {
+    void readIfDue() {
         if (reader == null || subscriptions.isDisposed()) {
             return;
         }
-        long since = System.nanoTime() - startedAt;
+        long since = service.clock().nanos() - startedAt;
         long interval = service.settings().refreshInterval().toNanos();
         boolean due = wanted.get()
                 || !service.settings().equals(readWith)
@@ -125,16 +112,16 @@ public final class ServiceWatch {
     }
 
     private void read(RegistryReader registry) {
+        reader = registry;
         wanted.set(false);
         readWith = service.settings();
         long number = ++lastStarted;
-        startedAt = System.nanoTime();
+        startedAt = service.clock().nanos();
         reading++;
         Runnable answerWaiters = catchUp.readBegins();
         registry.read()
-                .defaultIfEmpty(List.of())
                 .timeout(READ_TIMEOUT)
-                .publishOn(threads.updater())
+                .publishOn(updater)
                 .doOnNext(instances -> apply(number, instances))
                 .doFinally(signal -> {
                     reading--;
@@ -152,12 +139,10 @@ public final class ServiceWatch {
         if (number < lastApplied || subscriptions.isDisposed()) {
             return;
         }
-        lastApplied = number;
         Set<String> warnings = new HashSet<>();
-        List<RegisteredInstance> instances = listed.stream()
-                .map(each -> RegisteredInstance.of(each, warnings::add))
-                .toList();
-        warnOfSharedIdentities(instances, warnings);
+        List<RegisteredInstance> instances = RegisteredInstance.all(listed, warnings::add);
+        boolean first = lastApplied == 0;
+        lastApplied = number;
         warnings.stream()
                 .filter(each -> !warned.contains(each))
                 .forEach(each -> LOG.warn("In " + name() + ", " + each));
@@ -168,29 +153,14 @@ public final class ServiceWatch {
         }
         service.update(instances);
         feedCache();
-        if (!answered) {
-            answered = true;
-            subscriptions.add(requireNonNull(chain).followHealthChecks());
-            subscriptions.add(Mono.fromFuture(chain.firstVerdicts()).subscribe(null, null, service::markKnown));
-        }
-    }
-
-    private static void warnOfSharedIdentities(List<RegisteredInstance> instances, Set<String> warnings) {
-        Map<String, String> addresses = new HashMap<>();
-        for (RegisteredInstance instance : instances) {
-            String other = addresses.putIfAbsent(instance.id(), instance.address());
-            if (other != null && !other.equals(instance.address())) {
-                warnings.add(
-                        "several instances have the ring-id " + Printable.of(instance.id()) + "; only one is used");
-            }
+        if (first) {
+            subscriptions.add(requireNonNull(chain).followHealthChecks(service::markKnown));
         }
     }
 
     private void feedCache() {
-        SupplierChain suppliers = chain;
-        if (suppliers != null && lastApplied > 0) {
-            fedAt = System.nanoTime();
-            suppliers.feedCache(service.members(), failing, threads.readers());
+        if (lastApplied > 0) {
+            requireNonNull(chain).feedCache(service.members(), failing, readers);
         }
     }
 

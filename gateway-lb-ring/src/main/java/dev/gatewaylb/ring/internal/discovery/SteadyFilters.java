@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.loadbalancer.Request;
 import org.springframework.cloud.client.loadbalancer.RequestDataContext;
-import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
@@ -22,14 +22,14 @@ final class SteadyFilters {
     /** Clients choose their hints. */
     private static final int MOST_HINTS = 256;
 
-    private final ServiceInstanceListSupplier healthCheck;
+    private final Flux<List<ServiceInstance>> healthCheck;
     private final HealthCycles health;
     private final @Nullable String hintHeader;
     private final Cache<String, Set<String>> byHint =
             Caffeine.newBuilder().maximumSize(MOST_HINTS).build();
 
     /** {@code hintHeader} is null where no filter reads it. */
-    SteadyFilters(ServiceInstanceListSupplier healthCheck, HealthCycles health, @Nullable String hintHeader) {
+    SteadyFilters(Flux<List<ServiceInstance>> healthCheck, HealthCycles health, @Nullable String hintHeader) {
         this.healthCheck = healthCheck;
         this.health = health;
         this.hintHeader = hintHeader;
@@ -41,7 +41,7 @@ final class SteadyFilters {
         String hint = hint(request);
         List<ServiceInstance> before = health.whole();
         // Asked again afterwards, as the supplier shows a new list to requests a moment before it tells of it.
-        return answer.zipWhen(ids -> healthCheck.get().next().defaultIfEmpty(List.of()), (ids, after) -> {
+        return answer.zipWhen(ids -> healthCheck.next().defaultIfEmpty(List.of()), (ids, after) -> {
             Set<String> last = byHint.getIfPresent(hint);
             if (after == before) {
                 if (!ids.equals(last)) {

@@ -1,17 +1,17 @@
 package dev.gatewaylb.ring.internal.discovery;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.partitioningBy;
+import static java.util.stream.Collectors.toSet;
 
-import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.cluster.Service;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +34,7 @@ import org.springframework.cloud.loadbalancer.core.ZonePreferenceServiceInstance
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 
@@ -59,68 +60,64 @@ public final class SupplierChain {
 
     private record Filtered(List<ServiceInstance> instances, Set<String> ids) {}
 
-    private final String service;
     private final ServiceInstanceListSupplier source;
     private final @Nullable ServiceInstanceListSupplier filter;
-    private final @Nullable ServiceInstanceListSupplier healthCheck;
     private final @Nullable HealthCycles health;
+    private final Flux<List<ServiceInstance>> checked;
     private final @Nullable SteadyFilters steady;
     private final @Nullable SpringCache cache;
     private volatile Filtered last = new Filtered(List.of(), Set.of());
     private volatile Set<String> outOfService = Set.of();
 
-    SupplierChain(Service target, ServiceInstanceListSupplier outermost, LoadBalancerClientFactory clients) {
-        this.service = target.id();
+    SupplierChain(Service service, ServiceInstanceListSupplier outermost, LoadBalancerClientFactory clients) {
         ServiceInstanceListSupplier link = outermost;
         ServiceInstanceListSupplier entry = null;
         ServiceInstanceListSupplier checker = null;
+        Set<Class<?>> filters = new HashSet<>();
+        Set<Class<?>> belowCache = new HashSet<>();
         boolean cached = false;
-        boolean filters = false;
-        boolean filtersBelowCache = false;
-        boolean ages = false;
-        boolean predictable = true;
-        boolean hints = false;
-        while (link instanceof DelegatingServiceInstanceListSupplier delegating) {
+        for (; link instanceof DelegatingServiceInstanceListSupplier each; link = each.getDelegate()) {
             boolean narrows = !TRANSPARENT.contains(link.getClass());
             cached |= link instanceof CachingServiceInstanceListSupplier;
-            filtersBelowCache |= cached && narrows;
-            ages |= cached && narrows && !PREDICTABLE.contains(link.getClass());
             if (entry == null && (narrows || cached)) {
                 entry = link;
+            }
+            if (cached && narrows) {
+                belowCache.add(link.getClass());
             }
             if (link instanceof HealthCheckServiceInstanceListSupplier) {
                 checker = link;
             } else if (checker == null && narrows) {
                 // The health check's list already shows what the filters below it did.
-                filters = true;
-                predictable &= PREDICTABLE.contains(link.getClass());
-                hints |= link instanceof HintBasedServiceInstanceListSupplier;
+                filters.add(link.getClass());
             }
-            link = delegating.getDelegate();
         }
-        this.source = link;
-        this.filter = filters ? entry : null;
-        this.healthCheck = checker;
-        LoadBalancerProperties properties = clients.getProperties(service);
-        this.health = checker == null ? null : new HealthCycles(target, properties.getHealthCheck());
-        this.steady = checker != null && health != null && filters && predictable && !filtersBelowCache
-                ? new SteadyFilters(checker, health, hints ? properties.getHintHeaderName() : null)
+        source = link;
+        filter = filters.isEmpty() ? null : entry;
+        LoadBalancerProperties properties = clients.getProperties(service.id());
+        checked = checker == null ? Flux.empty() : Flux.defer(checker);
+        health = checker == null ? null : new HealthCycles(service, properties.getHealthCheck());
+        boolean hints = filters.contains(HintBasedServiceInstanceListSupplier.class);
+        steady = health != null && PREDICTABLE.containsAll(filters) && belowCache.isEmpty()
+                ? new SteadyFilters(checked, health, hints ? properties.getHintHeaderName() : null)
                 : null;
-        if (checker != null
-                && filters
-                && steady == null
-                && properties.getHealthCheck().isUpdateResultsList()) {
-            LOG.warn("The instance suppliers of " + service + " filter the health check's partial lists, which sends"
-                    + " sessions astray. Set spring.cloud.loadbalancer.health-check.update-results-list to false.");
-        }
         LoadBalancerCacheManager caches =
-                filters && cached ? clients.getInstance(service, LoadBalancerCacheManager.class) : null;
+                filter != null && cached ? clients.getInstance(service.id(), LoadBalancerCacheManager.class) : null;
         Cache lists =
                 caches == null ? null : caches.getCache(CachingServiceInstanceListSupplier.SERVICE_INSTANCE_CACHE_NAME);
-        this.cache = lists == null ? null : new SpringCache(lists, outermost, filtersBelowCache, ages);
-        if (filters && !cached && checker == null && source instanceof DiscoveryClientServiceInstanceListSupplier) {
-            LOG.warn("The instance suppliers of " + service + " filter without a cache, so each request waits for the"
-                    + " registry and fails with it. Add withCaching() after withDiscoveryClient().");
+        boolean ages = !PREDICTABLE.containsAll(belowCache);
+        cache = lists == null ? null : new SpringCache(lists, outermost, !belowCache.isEmpty(), ages);
+        if (filter != null
+                && health != null
+                && steady == null
+                && properties.getHealthCheck().isUpdateResultsList()) {
+            LOG.warn("The instance suppliers of " + service.id()
+                    + " filter the health check's partial lists, which sends"
+                    + " sessions astray. Set spring.cloud.loadbalancer.health-check.update-results-list to false.");
+        }
+        if (filter != null && !cached && health == null && link instanceof DiscoveryClientServiceInstanceListSupplier) {
+            LOG.warn("The instance suppliers of " + service.id() + " filter without a cache, so each request waits for"
+                    + " the registry and fails with it. Add withCaching() after withDiscoveryClient().");
         }
     }
 
@@ -154,20 +151,15 @@ public final class SupplierChain {
     /** The filters are not shown these, which must still serve their pins. */
     private Set<String> withOutOfService(Set<String> ids) {
         Set<String> hidden = outOfService;
-        if (hidden.isEmpty()) {
-            return ids;
-        }
-        Set<String> all = new HashSet<>(ids);
-        all.addAll(hidden);
-        return all;
+        return hidden.isEmpty()
+                ? ids
+                : Stream.concat(ids.stream(), hidden.stream()).collect(toSet());
     }
 
     private Set<String> ids(List<ServiceInstance> instances) {
         Filtered filtered = last;
         if (!filtered.instances().equals(instances)) {
-            Set<String> ids =
-                    instances.stream().map(RegisteredInstance::identity).collect(Collectors.toSet());
-            filtered = new Filtered(List.copyOf(instances), ids);
+            filtered = new Filtered(List.copyOf(instances), RegisteredInstance.identities(instances));
             last = filtered;
         }
         return filtered.ids();
@@ -177,20 +169,17 @@ public final class SupplierChain {
         return source;
     }
 
-    Disposable followHealthChecks() {
-        HealthCycles cycles = health;
-        return healthCheck == null || cycles == null
-                ? Disposables.disposed()
-                : healthCheck
-                        .get()
-                        .subscribe(cycles::accept, e -> LOG.error("Health checks of " + service + " stopped", e));
-    }
-
-    /** Else the instance that first passes its check would take every session. One that is sick delays this a second. */
-    CompletableFuture<Void> firstVerdicts() {
-        return health == null
-                ? CompletableFuture.completedFuture(null)
-                : health.firstVerdicts().completeOnTimeout(null, 1, TimeUnit.SECONDS);
+    /** Runs {@code whenKnown} once the health check, if there is one, has given its first verdicts. */
+    Disposable followHealthChecks(Runnable whenKnown) {
+        if (health == null) {
+            whenKnown.run();
+            return Disposables.disposed();
+        }
+        // Else the instance that first passes its check would take every session. One that is sick delays this a
+        // second.
+        Mono<Void> verdicts = Mono.fromFuture(health.firstVerdicts()).timeout(Duration.ofSeconds(1), Mono.empty());
+        return Flux.merge(checked.doOnNext(health::accept), verdicts.doFinally(end -> whenKnown.run()))
+                .subscribe(null, e -> LOG.error("Health checks of " + source.getServiceId() + " stopped", e));
     }
 
     /**
@@ -201,20 +190,13 @@ public final class SupplierChain {
         if (filter == null) {
             return;
         }
-        // Routes without Ring read this cache too, and cannot drain.
-        List<ServiceInstance> inService = new ArrayList<>();
-        Set<String> hidden = new HashSet<>();
-        for (Member member : members.listed()) {
-            ServiceInstance instance = RegisteredInstance.sourceOf(member);
-            if (RegistryStatus.of(instance) == RegistryStatus.OUT_OF_SERVICE) {
-                hidden.add(member.id());
-            } else {
-                inService.add(instance);
-            }
-        }
-        outOfService = hidden;
+        Map<Boolean, List<ServiceInstance>> byHidden = members.listed().stream()
+                .map(RegisteredInstance::sourceOf)
+                .collect(partitioningBy(RegisteredInstance::isOutOfService));
+        outOfService = RegisteredInstance.identities(requireNonNull(byHidden.get(true)));
         if (cache != null) {
-            cache.keep(inService, registryFails, readers);
+            // Routes without Ring read this cache too, and cannot drain.
+            cache.keep(requireNonNull(byHidden.get(false)), registryFails, readers);
         }
     }
 }
