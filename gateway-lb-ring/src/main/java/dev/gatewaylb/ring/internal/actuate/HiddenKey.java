@@ -2,14 +2,14 @@ package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.http.RequestText;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.boot.json.JsonParserFactory;
+import org.springframework.util.LinkedMultiValueMap;
+import org.springframework.util.MultiValueMap;
 
 /**
  * A key that comes in a header or a POST's body, to stay out of access logs.
@@ -49,12 +49,13 @@ final class HiddenKey {
      *
      * @throws Problem if the body is neither
      */
-    static Map<String, List<String>> parameters(
+    static MultiValueMap<String, String> parameters(
             Map<String, List<String>> query, Function<String, @Nullable String> headers, byte[] body) {
         if (body.length > LONGEST_BODY) {
             throw tooLong();
         }
-        Map<String, List<String>> all = new HashMap<>(query);
+        MultiValueMap<String, String> all = new LinkedMultiValueMap<>();
+        query.forEach(all::addAll);
         String key = headers.apply(KEY_HEADER);
         String cookie = headers.apply(COOKIE_HEADER);
         add(all, "key", key == null ? null : RequestText.decode(key));
@@ -87,11 +88,9 @@ final class HiddenKey {
         throw Problem.malformed("In the body, 'key' and 'cookie' must be strings.");
     }
 
-    private static void add(Map<String, List<String>> all, String name, @Nullable String value) {
+    private static void add(MultiValueMap<String, String> all, String name, @Nullable String value) {
         if (value != null) {
-            List<String> values = new ArrayList<>(all.getOrDefault(name, List.of()));
-            values.add(value);
-            all.put(name, values);
+            all.add(name, value);
         }
     }
 

@@ -1,7 +1,5 @@
 package dev.gatewaylb.ring.internal.actuate;
 
-import java.util.List;
-import java.util.Map;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferLimitException;
@@ -12,7 +10,6 @@ import org.springframework.http.MediaType;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.http.server.reactive.ServerHttpResponse;
-import org.springframework.util.CollectionUtils;
 import org.springframework.util.MultiValueMap;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
@@ -53,7 +50,7 @@ public final class HiddenKeyWebFilter implements WebFilter {
         return bytes;
     }
 
-    private static ServerHttpRequest asGet(ServerHttpRequest request, Map<String, List<String>> parameters) {
+    private static ServerHttpRequest asGet(ServerHttpRequest request, MultiValueMap<String, String> parameters) {
         return new ServerHttpRequestDecorator(request) {
             @Override
             public HttpMethod getMethod() {
@@ -62,7 +59,7 @@ public final class HiddenKeyWebFilter implements WebFilter {
 
             @Override
             public MultiValueMap<String, String> getQueryParams() {
-                return CollectionUtils.toMultiValueMap(parameters);
+                return parameters;
             }
 
             @Override
