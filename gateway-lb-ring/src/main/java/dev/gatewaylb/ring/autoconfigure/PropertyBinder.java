@@ -100,8 +100,12 @@ final class PropertyBinder implements BindHandler {
         Map<String, Map<String, String>> clients = new HashMap<>();
         binder.bindOrCreate(RING, Bindable.of(RingProperties.Clients.class), strict)
                 .services()
-                .forEach((id, own) ->
-                        clients.put(id, ClientArguments.check(own.arguments(), defaults, SERVICES + "." + id + '.')));
+                .forEach((id, own) -> {
+                    // Boot 4 binds a record for an id with nothing under it.
+                    if (!own.arguments().isEmpty()) {
+                        clients.put(id, ClientArguments.check(own.arguments(), defaults, SERVICES + "." + id + '.'));
+                    }
+                });
 
         List<byte[]> keys = properties.cookie().keys();
         return new RingSettings(

@@ -176,6 +176,7 @@ class SettingsTest {
             linger.time: 1m                       | gateway.ring.linger.time is unknown
             services.cart: [linger=5m]            | gateway.ring.services.cart[0] is unknown
             services.cart.ejection: off           | gateway.ring.services.cart.ejection
+            shards: many                          | gateway.ring.shards is 'many', but must be a whole number from 0 to 1024
             ejection.max-percent: 0.5             | from 0 to 100
             ejection.max-duration: 1s             | at least the duration
             cookie.name: 'a b'                    | gateway.ring.cookie.name is 'a b'

@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.convert.ConversionException;
 import org.springframework.core.convert.support.DefaultConversionService;
 import org.springframework.util.NumberUtils;
 
@@ -68,12 +69,21 @@ public final class PropertyValues {
         }
         Object number = allowed.off() || !allowed.unit().isEmpty()
                 ? value.text().replace(allowed.unit(), "")
-                : DefaultConversionService.getSharedInstance().convert(written, Long.class);
+                : plainNumber(written);
         if (number == null) {
             return null;
         }
         long whole = off ? 0 : new Setting(name, number.toString()).whole(allowed.min(), allowed.max());
         return NumberUtils.convertNumberToTargetClass(whole, type.asSubclass(Number.class));
+    }
+
+    /** As Spring reads a number. What it cannot read is left as it is, to be refused with the range. */
+    private static @Nullable Object plainNumber(Object written) {
+        try {
+            return DefaultConversionService.getSharedInstance().convert(written, Long.class);
+        } catch (ConversionException e) {
+            return written;
+        }
     }
 
     private static Duration duration(Setting value, Allowed allowed) {
