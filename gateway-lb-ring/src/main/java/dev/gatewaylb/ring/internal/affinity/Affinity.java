@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.internal.affinity;
 
 import dev.gatewaylb.ring.internal.RingClock;
+import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.config.CookieSettings;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
@@ -22,6 +23,7 @@ public interface Affinity {
         NOBODY,
         GATEWAY,
         SHARED_STORE,
+        /** Such pins cannot be counted, so a session reports each use to {@link Member#sawCookie}. */
         CLIENT;
 
         /** Whether the gateway looks pins up by key, and so can count them. */

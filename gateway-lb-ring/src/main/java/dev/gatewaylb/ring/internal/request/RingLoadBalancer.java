@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.cluster.Outcome;
 import dev.gatewaylb.ring.internal.discovery.Discovery;
 import dev.gatewaylb.ring.internal.discovery.RegisteredInstance;
 import dev.gatewaylb.ring.internal.discovery.SupplierChain;
+import java.net.ConnectException;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -72,7 +72,6 @@ public final class RingLoadBalancer implements ReactorServiceInstanceLoadBalance
                 : Mono.fromFuture(decision, true).flatMap(made -> respond(ring, made, eligible));
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // No pin moves on a refusal.
     private static Mono<Response<ServiceInstance>> respond(
             RingRequest ring, Decision decision, @Nullable Set<String> eligible) {
         Member member = decision.member();
@@ -88,8 +87,7 @@ public final class RingLoadBalancer implements ReactorServiceInstanceLoadBalance
             if (accepts) {
                 return chosen;
             }
-            ring.report(new Outcome.Refused());
-            return ring.isChoosing(ring.route().config().service())
+            return ring.failed(new ConnectException("The instance did not accept a connection"))
                     ? choose(ring, eligible)
                     : Mono.just(new EmptyResponse());
         });

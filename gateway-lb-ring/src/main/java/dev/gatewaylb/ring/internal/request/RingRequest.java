@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.request;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.affinity.Session;
 import dev.gatewaylb.ring.internal.cluster.Attempt;
 import dev.gatewaylb.ring.internal.cluster.Decider;
@@ -50,6 +51,8 @@ public final class RingRequest {
         IDLE,
         /** The next choice of the service's load balancer is for this request. */
         CHOOSING,
+        /** The balancer has been asked, and may be waiting for a store or the registry. */
+        DECIDING,
         FORWARDED,
         ANSWERED,
         /** Its response may stay open for long. */
@@ -106,9 +109,13 @@ public final class RingRequest {
         enter(State.CHOOSING);
     }
 
-    /** Whether the next choice for this service is this request's. A fallback route inherits the attribute. */
+    /**
+     * Whether the next choice for this service is this request's. A fallback route inherits the attribute. A thread that
+     * outlives the request's end may still send it, and then to the right instance.
+     */
     boolean isChoosing(String service) {
-        return state == State.CHOOSING && route.config().service().equals(service);
+        return (state == State.CHOOSING || state == State.ENDED)
+                && route.config().service().equals(service);
     }
 
     /**
@@ -118,6 +125,9 @@ public final class RingRequest {
      * @param eligible the identities that the application's suppliers allow; null allows all
      */
     public CompletableFuture<Decision> choose(@Nullable Set<String> eligible) {
+        if (state == State.CHOOSING) {
+            enter(State.DECIDING);
+        }
         long now = service().now();
         CompletableFuture<Void> found = session.refresh(now);
         return found.isDone()
@@ -185,7 +195,8 @@ public final class RingRequest {
     private CompletableFuture<Decision> forward(Decision made, long now) {
         Member member = made.member();
         synchronized (this) {
-            if (state == State.ENDED) {
+            if (state != State.DECIDING && state != State.IDLE) {
+                // The request has ended, or has given up on this decision and gone on.
                 return made.done();
             }
             decision = made;
@@ -206,7 +217,7 @@ public final class RingRequest {
 
     /** Reports the attempt's response. The future is for a pin that moves with it. */
     public CompletableFuture<Void> responded(int status) {
-        if (state == State.CHOOSING) {
+        if (state == State.CHOOSING && connects == 0) {
             route.warnOfBypass();
         }
         Set<Integer> failing = service().settings().ejection().statuses();
@@ -312,7 +323,7 @@ public final class RingRequest {
         }
     }
 
-    private void enter(State next) {
+    private synchronized void enter(State next) {
         state = state == State.ENDED ? state : next;
     }
 
@@ -322,8 +333,10 @@ public final class RingRequest {
 
     private int client() {
         Pin pin = session.pin();
+        // Many browsers may share one key, but not one cookie.
+        boolean carried = pin != null && !claimed && route.group().holder() == Affinity.Holder.CLIENT;
         return Objects.hashCode(
-                session.key() != null ? session.key() : pin != null && !claimed ? pin.created() : view.ip());
+                pin != null && carried ? pin.created() : session.key() != null ? session.key() : view.ip());
     }
 
     private Service service() {

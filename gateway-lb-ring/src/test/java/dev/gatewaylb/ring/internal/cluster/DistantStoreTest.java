@@ -104,4 +104,16 @@ class DistantStoreTest {
                             answer::join, CompletableFuture.delayedExecutor(DELAY.toMillis(), TimeUnit.MILLISECONDS));
                 });
     }
+
+    @Test
+    void aDecisionThatItsRequestGaveUpOnLeavesNothingInFlight() {
+        Route route = route(Duration.ofHours(1), true);
+        Visit visit = Visit.of(route, "key", null, null);
+        CompletableFuture<Decision> abandoned = visit.next(null);
+        visit.next(null).join();
+        abandoned.join();
+        visit.end();
+
+        assertThat(route.service().inFlight()).isZero();
+    }
 }
