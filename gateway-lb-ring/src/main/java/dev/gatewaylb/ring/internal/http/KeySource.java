@@ -73,9 +73,7 @@ public record KeySource(Kind kind, String name) {
         if (!waits()) {
             return Mono.justOrEmpty(read(request));
         }
-        return (kind == Kind.BEAN ? request.bean(name) : request.principal())
-                .map(String::strip)
-                .filter(value -> !value.isEmpty());
+        return (kind == Kind.BEAN ? request.bean(name) : request.principal()).mapNotNull(RequestText::present);
     }
 
     @Override

@@ -2,7 +2,7 @@ package dev.gatewaylb.ring.internal.stack.webflux;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.route.RouteConflicts;
 import dev.gatewaylb.ring.internal.route.RouteErrors;
@@ -170,19 +170,8 @@ public final class RingRouteLocator implements RouteLocator {
         } else if (service == null) {
             throw RouteErrors.noService(name, route.getUri(), "");
         }
-        return new Planned(
-                route,
-                registry.parse(route.getId(), name, service, ring.arguments, source -> check(route, source)),
-                last);
-    }
-
-    private KeySource check(Route route, KeySource source) {
-        if (source.kind() == KeySource.Kind.BEAN) {
-            beans.check(source.name());
-        }
-        return source.kind() == KeySource.Kind.PATH && !source.name().isEmpty()
-                ? new KeySource(source.kind(), RouteFacts.pathVariable(route, source.name()))
-                : source;
+        KeySourceCheck check = new KeySourceCheck(RouteFacts.paths(route), beans::check);
+        return new Planned(route, registry.parse(route.getId(), name, service, ring.arguments, check), last);
     }
 
     private Route withRing(Planned planned) {

@@ -1,6 +1,5 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
-import dev.gatewaylb.ring.internal.route.PathVariables;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import java.net.URI;
 import java.util.ArrayList;
@@ -47,15 +46,15 @@ final class RouteFacts {
         return RouteConfig.madeUpName(Objects.toString(service(route), "route"), predicates);
     }
 
-    /** The variable of the route's {@code Path} predicate that is meant, as it is spelt there. */
-    static String pathVariable(Route route, String wanted) {
+    /** The patterns of the route's {@code Path} predicates. */
+    static List<String> paths(Route route) {
         List<String> patterns = new ArrayList<>();
         route.getPredicate().accept(predicate -> {
             if (predicate.getConfig() instanceof PathRoutePredicateFactory.Config path) {
                 patterns.addAll(path.getPatterns());
             }
         });
-        return PathVariables.find(wanted, patterns);
+        return patterns;
     }
 
     /** Whether the discovery locator made the route, which then vanishes whenever the registry fails. */

@@ -1,7 +1,6 @@
 package dev.gatewaylb.ring.internal.stack.webmvc;
 
-import dev.gatewaylb.ring.internal.http.KeySource;
-import dev.gatewaylb.ring.internal.route.PathVariables;
+import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.route.RouteErrors;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
@@ -138,8 +137,8 @@ public final class ServletRoutes
             }
             names.put(handler, name);
             if (registry.settings().enabled()) {
-                RouteConfig config = registry.parse(
-                        route.id(), name, handler.service(), handler.arguments(), source -> check(route, source));
+                KeySourceCheck check = new KeySourceCheck(route.paths(), this::findResolver);
+                RouteConfig config = registry.parse(route.id(), name, handler.service(), handler.arguments(), check);
                 configs.putIfAbsent(name, config);
             }
         }
@@ -147,17 +146,11 @@ public final class ServletRoutes
         names.forEach(RingHandler::installAs);
     }
 
-    private KeySource check(FoundHandler route, KeySource source) {
-        String name = source.name();
-        if (source.kind() == KeySource.Kind.BEAN) {
-            Object bean = context.containsBean(name) ? context.getBean(name) : null;
-            if (!(bean instanceof ServletKeyResolver resolver)) {
-                throw RouteErrors.noResolver(name, bean, ServletKeyResolver.class);
-            }
-            resolvers.put(name, resolver);
+    private void findResolver(String name) {
+        Object bean = context.containsBean(name) ? context.getBean(name) : null;
+        if (!(bean instanceof ServletKeyResolver resolver)) {
+            throw RouteErrors.noResolver(name, bean, ServletKeyResolver.class);
         }
-        return source.kind() == KeySource.Kind.PATH && !name.isEmpty()
-                ? new KeySource(source.kind(), PathVariables.find(name, route.paths()))
-                : source;
+        resolvers.put(name, resolver);
     }
 }

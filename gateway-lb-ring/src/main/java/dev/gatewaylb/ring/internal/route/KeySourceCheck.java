@@ -1,0 +1,43 @@
+package dev.gatewaylb.ring.internal.route;
+
+import dev.gatewaylb.ring.internal.http.KeySource;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+
+/**
+ * Checks a key source against what its route has, and returns it as the gateway will read it.
+ *
+ * @param paths the patterns of the route's path predicates
+ * @param beans takes the name in a {@code bean:NAME}, and throws unless that is one of the gateway's resolvers
+ */
+public record KeySourceCheck(List<String> paths, Consumer<String> beans) implements UnaryOperator<KeySource> {
+
+    private static final Pattern VARIABLE = Pattern.compile("\\{\\*?([^:{}]+)[:}]");
+
+    @Override
+    public KeySource apply(KeySource source) {
+        if (source.kind() == KeySource.Kind.BEAN) {
+            beans.accept(source.name());
+        }
+        return source.kind() == KeySource.Kind.PATH && !source.name().isEmpty()
+                ? new KeySource(source.kind(), variable(source.name()))
+                : source;
+    }
+
+    /** The variable that is meant, as the patterns spell it. */
+    private String variable(String wanted) {
+        Set<String> variables = new TreeSet<>();
+        paths.forEach(path -> VARIABLE.matcher(path).results().forEach(found -> variables.add(found.group(1))));
+        List<String> alike = variables.stream().filter(wanted::equalsIgnoreCase).toList();
+        if (variables.contains(wanted) || alike.size() == 1) {
+            return variables.contains(wanted) ? wanted : alike.get(0);
+        }
+        throw new IllegalArgumentException("its key has path:" + wanted + ", but its Path predicate has "
+                + (variables.isEmpty() ? "no variables" : "only " + String.join(", ", variables))
+                + "; name one there, as in Path=/rooms/{" + wanted + "}/**");
+    }
+}
