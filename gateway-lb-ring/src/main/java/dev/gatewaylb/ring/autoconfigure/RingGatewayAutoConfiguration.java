@@ -40,8 +40,7 @@ public final class RingGatewayAutoConfiguration {
     @Bean
     DepartedPools ringDepartedPools(RouteRegistry rings, ObjectProvider<HttpClient> client) {
         DepartedPools pools = new DepartedPools(rings, client);
-        rings.onChange(pools::sweepSoon);
-        pools.sweepSoon();
+        rings.follow(pools::sweep);
         return pools;
     }
 

@@ -17,11 +17,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * The {@code gateway.ring.*} meters. They read counts that the balancer keeps anyway, so a request does no work for
@@ -49,28 +47,20 @@ public final class RingMetrics implements MeterBinder {
         if (redis != null) {
             redis.observe(binding.store);
         }
-        rings.onChange(binding::followSoon);
         binding.follow();
+        rings.follow(binding::follow);
     }
 
     private final class Binding {
         private final MeterRegistry registry;
         private final StoreMetrics store = new StoreMetrics();
         private final Map<Object, Meters> bound = new HashMap<>();
-        private final AtomicBoolean due = new AtomicBoolean();
 
         Binding(MeterRegistry registry) {
             this.registry = registry;
         }
 
-        void followSoon() {
-            if (due.compareAndSet(false, true)) {
-                Schedulers.boundedElastic().schedule(this::follow);
-            }
-        }
-
         synchronized void follow() {
-            due.set(false);
             Map<Object, Consumer<Meters>> wanted = wanted();
             // The old go first: a newcomer with the same tags would be handed the old meter.
             bound.entrySet().removeIf(entry -> {
@@ -169,7 +159,7 @@ public final class RingMetrics implements MeterBinder {
         meters.gauge("in.flight", "Requests and streams that are open", tags, service::inFlight);
         meters.gauge("fingerprint", "Equal on gateways that have the same ring", tags, () ->
                 (double) Fingerprint.of(service.members()).value());
-        meters.counter("rebuilds", "RouteRegistry that were built", tags, service::rebuilds);
+        meters.counter("rebuilds", "Rings that were built", tags, service::rebuilds);
         meters.counter("lists.refused", "Registry answers that were too large to place", tags, service::refusedLists);
         meters.counter("registry.errors", "Reads of the registry that failed", tags, service::registryErrors);
         // A registry that has never answered must still grow old, or no alert could fire for it.

@@ -19,10 +19,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import reactor.core.scheduler.Schedulers;
 
 /** Every route of this process, from all HTTP stacks, with the groups and services that they name. */
 public final class RouteRegistry implements AutoCloseable {
@@ -80,6 +82,23 @@ public final class RouteRegistry implements AutoCloseable {
     /** Calls the listener, which must not block, after the routes or a service's members have changed. */
     public void onChange(Runnable listener) {
         listeners.add(listener);
+    }
+
+    /** The same for a slow listener. It runs on a worker thread, at once and after each burst of changes. */
+    public void follow(Runnable listener) {
+        AtomicBoolean due = new AtomicBoolean();
+        Runnable soon = () -> {
+            if (due.compareAndSet(false, true)) {
+                Schedulers.boundedElastic().schedule(() -> {
+                    synchronized (due) {
+                        due.set(false);
+                        listener.run();
+                    }
+                });
+            }
+        };
+        onChange(soon);
+        soon.run();
     }
 
     /**

@@ -8,10 +8,8 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.springframework.beans.factory.ObjectProvider;
-import reactor.core.scheduler.Schedulers;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.transport.AddressUtils;
 
@@ -26,7 +24,7 @@ public final class DepartedPools {
 
     private final RouteRegistry rings;
     private final ObjectProvider<HttpClient> gatewayClient;
-    private final AtomicBoolean due = new AtomicBoolean();
+
     private final Map<InetSocketAddress, Long> leftAt = new HashMap<>();
     private Map<String, Set<InetSocketAddress>> known = Map.of();
 
@@ -36,14 +34,7 @@ public final class DepartedPools {
     }
 
     /** Call it at each change. That needs no timer: only changes add pools, so the next one is soon enough. */
-    public void sweepSoon() {
-        if (due.compareAndSet(false, true)) {
-            Schedulers.boundedElastic().schedule(this::sweep);
-        }
-    }
-
-    private synchronized void sweep() {
-        due.set(false);
+    public synchronized void sweep() {
         long now = rings.clock().millis();
         Map<String, Set<InetSocketAddress>> current = new HashMap<>();
         rings.services().forEach((id, service) -> current.put(id, addresses(service)));
