@@ -67,15 +67,16 @@ public final class RingActuatorAutoConfiguration {
         }
     }
 
+    /** The same on both stacks, under the two names that applications may refer to. */
     @Bean
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
     TraceTags ringReactiveTraceTags() {
-        return new TraceTags.Reactive();
+        return new TraceTags();
     }
 
     @Bean
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
     TraceTags ringServletTraceTags() {
-        return new TraceTags.Servlet();
+        return new TraceTags();
     }
 }

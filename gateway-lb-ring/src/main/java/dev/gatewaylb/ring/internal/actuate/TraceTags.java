@@ -10,14 +10,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.observation.ServerRequestObservationContext;
 
 /** Puts the instance and the reason on the span of the request. They are of high cardinality, so no meter gets them. */
-public abstract class TraceTags implements ObservationFilter {
-
-    private TraceTags() {}
-
-    abstract @Nullable Object requestOf(Observation.Context context);
+public final class TraceTags implements ObservationFilter {
 
     @Override
-    public final Observation.Context map(Observation.Context context) {
+    public Observation.Context map(Observation.Context context) {
         Decision decision = requestOf(context) instanceof RingRequest request ? request.decision() : null;
         if (decision != null) {
             context.addHighCardinalityKeyValue(
@@ -30,31 +26,15 @@ public abstract class TraceTags implements ObservationFilter {
         return context;
     }
 
-    /** For WebFlux. */
-    public static final class Reactive extends TraceTags {
-        public Reactive() {}
-
-        @Override
-        @Nullable
-        Object requestOf(Observation.Context context) {
-            return context
-                            instanceof
-                            org.springframework.http.server.reactive.observation.ServerRequestObservationContext server
-                    ? server.getAttributes().get(RingRequest.ATTRIBUTE)
-                    : null;
+    /** Both contexts are in spring-web, so either stack can test for the other's. */
+    private static @Nullable Object requestOf(Observation.Context context) {
+        if (context
+                instanceof
+                org.springframework.http.server.reactive.observation.ServerRequestObservationContext reactive) {
+            return reactive.getAttributes().get(RingRequest.ATTRIBUTE);
         }
-    }
-
-    /** For a servlet application. */
-    public static final class Servlet extends TraceTags {
-        public Servlet() {}
-
-        @Override
-        @Nullable
-        Object requestOf(Observation.Context context) {
-            return context instanceof ServerRequestObservationContext server && server.getCarrier() != null
-                    ? server.getCarrier().getAttribute(RingRequest.ATTRIBUTE)
-                    : null;
-        }
+        return context instanceof ServerRequestObservationContext servlet && servlet.getCarrier() != null
+                ? servlet.getCarrier().getAttribute(RingRequest.ATTRIBUTE)
+                : null;
     }
 }
