@@ -5,6 +5,7 @@ import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.DrainBoard;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
@@ -116,18 +117,14 @@ public final class Drains implements AutoCloseable {
 
         /** Once the board has a drain, the board alone decides when it ends. */
         synchronized void apply() {
-            Set<Member> stillLocal = new HashSet<>();
-            for (Member member : service.members().all()) {
-                boolean drained = shared.contains(member.id());
-                if (!drained && local.contains(member)) {
-                    stillLocal.add(member);
-                    drained = true;
-                }
+            Collection<Member> members = service.members().all();
+            local.removeIf(member -> shared.contains(member.id()) || !members.contains(member));
+            for (Member member : members) {
+                boolean drained = shared.contains(member.id()) || local.contains(member);
                 if (member.drained() != drained) {
                     service.drain(member, drained);
                 }
             }
-            local.retainAll(stillLocal);
         }
 
         void stop() {

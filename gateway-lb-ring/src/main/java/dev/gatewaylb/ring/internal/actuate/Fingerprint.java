@@ -19,10 +19,8 @@ record Fingerprint(long value) {
     private static final int SPOT_BITS = 6;
 
     static Fingerprint of(Members members) {
-        return of(members.placement(), members.weights());
-    }
-
-    static Fingerprint of(Placement placement, Map<String, Double> weights) {
+        Placement placement = members.placement();
+        Map<String, Double> weights = members.weights();
         HashStream64 hash = Hashing.xxh3_64().hashStream().putInt(placement.pointCount());
         for (String node : placement.nodes()) {
             hash.putString(node).putDouble(Objects.requireNonNull(weights.get(node)));

@@ -5,11 +5,12 @@ import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.placement.Placement;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.IntToDoubleFunction;
-import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Where new keys go: a ring, real or imagined, with its instances in their present states. */
@@ -49,23 +50,17 @@ final class Owners {
     double[] shares() {
         int[] owned = new int[factors.length];
         int samples = samples();
-        sample(serving == 0 ? 0 : samples, position -> owned[at(position)]++);
+        positions(serving == 0 ? 0 : samples).forEach(position -> owned[at(position)]++);
         return Arrays.stream(owned).mapToDouble(count -> part(count, samples)).toArray();
     }
 
     /** The part of the keys that have another owner in {@code after}. */
     double movedIn(Owners after) {
-        int[] moved = new int[1];
         int samples = Math.max(samples(), after.samples());
-        sample(samples, position -> {
-            int from = at(position);
-            int to = after.at(position);
-            boolean same = (from < 0 || to < 0)
-                    ? from == to
-                    : placement.nodes().get(from).equals(after.placement.nodes().get(to));
-            moved[0] += same ? 0 : 1;
-        });
-        return part(moved[0], samples);
+        long moved = positions(samples)
+                .filter(position -> !Objects.equals(nameAt(position), after.nameAt(position)))
+                .count();
+        return part(moved, samples);
     }
 
     /** The owners of evenly spaced positions, clockwise from the top; empty if nobody serves. */
@@ -80,6 +75,11 @@ final class Owners {
         return serving == 0 ? -1 : placement.owner(position, factor);
     }
 
+    private @Nullable String nameAt(long position) {
+        int node = at(position);
+        return node < 0 ? null : placement.nodes().get(node);
+    }
+
     private int samples() {
         return serving <= 1
                 ? 1
@@ -88,15 +88,13 @@ final class Owners {
     }
 
     /** One position in each of so many equal arcs, the same on every gateway. */
-    private static void sample(int samples, LongConsumer visitor) {
+    private static LongStream positions(int samples) {
         long arc = Long.divideUnsigned(-1, Math.max(2, samples));
         SplittableRandom random = new SplittableRandom(1);
-        for (int i = 0; i < samples; i++) {
-            visitor.accept(i * arc + (random.nextLong() >>> 1) % arc);
-        }
+        return LongStream.range(0, samples).map(i -> i * arc + (random.nextLong() >>> 1) % arc);
     }
 
-    private static double part(int count, int samples) {
+    private static double part(long count, int samples) {
         return Math.rint(1e6 * count / samples) / 1e6;
     }
 }

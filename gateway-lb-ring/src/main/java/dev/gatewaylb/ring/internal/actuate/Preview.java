@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.actuate;
 import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import dev.gatewaylb.ring.internal.placement.Placement;
 import java.math.BigDecimal;
@@ -77,7 +78,8 @@ final class Preview {
                     .filter(Predicate.not(snapshot.members().weights()::containsKey))
                     .forEach(eligible::add);
         }
-        Owners owners = new Owners(snapshot.members().preview(after, weights), eligible, snapshot.now());
+        Members previewed = snapshot.members().preview(after, weights);
+        Owners owners = new Owners(previewed, eligible, snapshot.now());
         double[] sharesAfter = owners.shares();
         // The new ring's nodes come first, so that its picture's numbers point into this list.
         List<Answers.ShareChange> shares = Stream.concat(
@@ -95,7 +97,7 @@ final class Preview {
                 remove.stream().mapToInt(Member::inFlight).sum(),
                 snapshot.secondsSinceLastCookie(remove),
                 Formats.LOCAL,
-                Fingerprint.of(after, weights).toString(),
+                Fingerprint.of(previewed).toString(),
                 shares,
                 owners.picture(),
                 notes());

@@ -9,7 +9,9 @@ import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
@@ -158,26 +160,19 @@ public final class RingEndpoint {
     }
 
     private Route route(String name) {
-        Map<String, Route> routes = rings.routes();
-        Route named = routes.get(name);
-        return named != null
-                ? named
-                : routes.values().stream()
-                        .filter(route -> route.config().id().equals(name))
-                        .findFirst()
-                        .orElseThrow(() -> Problem.unknown("route", name, routes.keySet()));
+        return find("route", name, rings.routes(), route -> route.config().id().equals(name));
     }
 
     /** Service ids match in any case, as host names do. */
     private Service service(String id) {
-        Map<String, Service> services = rings.services();
-        Service exact = services.get(id);
-        return exact != null
-                ? exact
-                : services.values().stream()
-                        .filter(service -> service.id().equalsIgnoreCase(id))
-                        .findFirst()
-                        .orElseThrow(() -> Problem.unknown("service", id, services.keySet()));
+        return find("service", id, rings.services(), service -> service.id().equalsIgnoreCase(id));
+    }
+
+    /** The one of this name, or else the first that is also known by it. */
+    private static <T> T find(String what, String name, Map<String, T> byName, Predicate<T> alias) {
+        return Optional.ofNullable(byName.get(name))
+                .or(() -> byName.values().stream().filter(alias).findFirst())
+                .orElseThrow(() -> Problem.unknown(what, name, byName.keySet()));
     }
 
     private static WebEndpointResponse<Object> answer(Supplier<Object> body) {

@@ -9,6 +9,7 @@ import java.util.function.IntToDoubleFunction;
 import java.util.function.LongConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
@@ -108,11 +109,6 @@ final class NginxPlacement implements Placement {
     }
 
     private boolean allSkipped(IntToDoubleFunction factor) {
-        for (int node = 0; node < nodes.size(); node++) {
-            if (factor.applyAsDouble(node) > 0) {
-                return false;
-            }
-        }
-        return true;
+        return IntStream.range(0, nodes.size()).noneMatch(node -> factor.applyAsDouble(node) > 0);
     }
 }
