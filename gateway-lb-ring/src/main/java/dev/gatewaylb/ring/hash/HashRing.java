@@ -188,7 +188,7 @@ public final class HashRing {
         return placement.pointCount();
     }
 
-    /** RouteRegistry are equal if they have the same nodes, weights and number of virtual nodes. */
+    /** Rings are equal if they have the same nodes, weights and number of virtual nodes. */
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof HashRing ring && virtualNodes == ring.virtualNodes && weights.equals(ring.weights);
