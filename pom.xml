@@ -11,6 +11,8 @@
   <modules>
     <module>test-support</module>
     <module>gateway-lb-ring</module>
+    <module>pin-store-contract</module>
+    <module>integration/hazelcast</module>
     <module>integration/registries</module>
     <module>integration/webmvc</module>
     <module>sample-gateway</module>

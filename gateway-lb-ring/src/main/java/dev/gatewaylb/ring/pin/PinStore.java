@@ -6,10 +6,11 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One group's pins. Implementations are thread-safe and never block.
+ * One group's pins. Implementations are thread-safe and never block. To use your own, see {@link PinStoreFactory}.
  *
- * <p>A future completes normally, and within the caller's {@code timeout}. A store that cannot reach its server by
- * then answers from the pins that it has seen, and later overwrites nothing newer on the strength of that answer.
+ * <p>The library's stores complete each future normally, and within the caller's {@code timeout}: one that cannot reach
+ * its server by then answers from the pins that it has seen, and later overwrites nothing newer on the strength of that
+ * answer. The gateway does the same for a store from a factory, which should simply let its future fail.
  */
 public interface PinStore {
 

@@ -39,6 +39,11 @@ public final class Lifetime {
         return next.ttl == ttl ? this : next;
     }
 
+    /** How long a pin lives after a use that was recorded. */
+    Duration afterRenewal() {
+        return Duration.ofMillis(ttl + slack);
+    }
+
     /** The first moment at which the pin is gone. */
     public long expiry(Pin pin) {
         long latestUse = Math.max(pin.lastUsed() + slack, Math.min(pin.lastUsed() + formerSlack, changed));

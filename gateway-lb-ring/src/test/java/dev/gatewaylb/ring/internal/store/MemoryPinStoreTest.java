@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class MemoryPinStoreTest extends PinStoreContract {
+class MemoryPinStoreTest extends ManagedPinStoreContract {
 
     @Override
     protected ManagedPinStore open(Duration ttl, long maxPins) {

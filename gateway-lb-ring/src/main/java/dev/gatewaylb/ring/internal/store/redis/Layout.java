@@ -6,9 +6,6 @@ import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import io.lettuce.core.cluster.SlotHash;
 import java.net.URLEncoder;
-import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.stream.IntStream;
@@ -28,7 +25,6 @@ final class Layout {
 
     private static final String[] TAGS = tags();
     private static final HexFormat HEX = HexFormat.of();
-    private static final ThreadLocal<MessageDigest> SHA_256 = ThreadLocal.withInitial(Layout::sha256);
 
     private final String root;
 
@@ -43,15 +39,6 @@ final class Layout {
 
     static String escape(String name) {
         return URLEncoder.encode(name, UTF_8);
-    }
-
-    /** What stands for a key in Redis. The local digest will not do, as it can be inverted. */
-    static Digest id(byte[] scope, Digest key) {
-        MessageDigest sha = SHA_256.get();
-        sha.update(scope);
-        ByteBuffer hash = ByteBuffer.wrap(sha.digest(
-                ByteBuffer.allocate(16).putLong(key.high()).putLong(key.low()).array()));
-        return new Digest(hash.getLong(), hash.getLong());
     }
 
     static int partition(Digest id) {
@@ -124,13 +111,5 @@ final class Layout {
             }
         }
         return tags;
-    }
-
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every JDK has SHA-256", e);
-        }
     }
 }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.gatewaylb.ring.internal.store.AbstractPinStore;
+import dev.gatewaylb.ring.internal.store.PinIds;
 import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
 import dev.gatewaylb.ring.internal.store.redis.CachedPin.State;
 import dev.gatewaylb.ring.internal.store.redis.RemotePins.Reply;
@@ -49,14 +50,14 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
 
     @Override
     public @Nullable Pin cached(Digest key, long now) {
-        Digest id = Layout.id(scope, key);
+        Digest id = PinIds.of(scope, key);
         CachedPin held = get(id, now);
         return held != null && feed.isUsable(id, held.era) ? pinOf(held) : null;
     }
 
     @Override
     public CompletableFuture<Optional<Pin>> find(Digest key, Duration timeout) {
-        Digest id = Layout.id(scope, key);
+        Digest id = PinIds.of(scope, key);
         CachedPin held = get(id);
         CompletableFuture<Reply> reply = held == null
                 ? remote.find(id, timeout).thenApply(found -> confirm(id, null, found))
@@ -68,7 +69,7 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
     @Override
     public void renew(Digest key, Pin pin, long now) {
         if (!lifetime().isFresh(pin, now)) {
-            Digest id = Layout.id(scope, key);
+            Digest id = PinIds.of(scope, key);
             if (recordUse(id, pin, now, held -> held.usedAt(now))) {
                 backlog.add(id);
             }
@@ -77,12 +78,12 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
 
     @Override
     public CompletableFuture<Result> claim(Digest key, String instance, Duration timeout) {
-        return change(Operation.CLAIM, Layout.id(scope, key), null, instance, timeout);
+        return change(Operation.CLAIM, PinIds.of(scope, key), null, instance, timeout);
     }
 
     @Override
     public CompletableFuture<Result> move(Digest key, String from, String to, Duration timeout) {
-        return change(Operation.MOVE, Layout.id(scope, key), from, to, timeout);
+        return change(Operation.MOVE, PinIds.of(scope, key), from, to, timeout);
     }
 
     private CompletableFuture<Result> change(
@@ -133,12 +134,12 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
 
     @Override
     public CompletableFuture<Pin> put(Digest key, String instance, Duration timeout) {
-        return replace(Operation.PUT, Layout.id(scope, key), instance, 0, timeout);
+        return replace(Operation.PUT, PinIds.of(scope, key), instance, 0, timeout);
     }
 
     @Override
     public CompletableFuture<Void> remove(Digest key, Duration timeout) {
-        return replace(Operation.REMOVE, Layout.id(scope, key), REMOVED, 0, timeout)
+        return replace(Operation.REMOVE, PinIds.of(scope, key), REMOVED, 0, timeout)
                 .thenAccept(removal -> {});
     }
 

@@ -3,13 +3,13 @@ package dev.gatewaylb.ring.internal.store.redis;
 import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
 
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
-import dev.gatewaylb.ring.internal.store.PinStoreContract;
+import dev.gatewaylb.ring.internal.store.ManagedPinStoreContract;
 import dev.gatewaylb.testing.RedisServer;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 
-class RedisPinStoreTest extends PinStoreContract {
+class RedisPinStoreTest extends ManagedPinStoreContract {
 
     private static final String AGE_PINS = """
             for _, key in ipairs(redis.call('KEYS', '*:pin:*')) do

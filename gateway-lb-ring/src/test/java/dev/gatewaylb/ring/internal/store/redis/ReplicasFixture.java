@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.gatewaylb.ring.internal.store.PinIds;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.testing.RedisServer;
 import dev.gatewaylb.testing.TestClock;
@@ -75,7 +76,7 @@ abstract class ReplicasFixture {
     }
 
     static Digest id(String key) {
-        return Layout.id("cart/users".getBytes(UTF_8), Digest.of(key));
+        return PinIds.of("cart/users".getBytes(UTF_8), Digest.of(key));
     }
 
     /** The instance that Redis itself has for the key. */

@@ -17,8 +17,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** What every pin store does. */
-public abstract class PinStoreContract {
+/** What our own stores do, to the millisecond. They also pass the contract in {@code pin-store-contract}. */
+public abstract class ManagedPinStoreContract {
 
     protected static final Duration TTL = Duration.ofMinutes(80);
     protected static final Duration PATIENCE = Duration.ofSeconds(10);

@@ -1,0 +1,191 @@
+package dev.gatewaylb.ring.internal.store;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.RingClock;
+import dev.gatewaylb.ring.pin.Digest;
+import dev.gatewaylb.ring.pin.PinStore;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Calls to a user's store: on threads of their own, bounded in number, under a timeout and a breaker. While the breaker
+ * is open, calls fail at once and {@link #probe} alone asks the store.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Every outcome reaches the caller's future.
+final class GuardedCalls {
+
+    private static final Log LOG = LogFactory.getLog(GuardedCalls.class);
+
+    private static final int MAX_CALLS = 1_000;
+    private static final int THREADS = 8;
+    private static final long WARNING_INTERVAL = Duration.ofMinutes(1).toNanos();
+    private static final Digest PROBE = new Digest(0, 0);
+
+    // Shared, so that an outage fills in no stack traces.
+    @SuppressWarnings("StaticAssignmentOfThrowable")
+    private static final Exception NO_ANSWER = new TimeoutException("no answer within its factory's timeout()");
+
+    private final String name;
+    private final Duration timeout;
+    private final RingClock clock;
+    private final Semaphore permits = new Semaphore(MAX_CALLS);
+    // A scheduler, because it can drop a cancelled call from its queue.
+    private final ScheduledThreadPoolExecutor workers = new ScheduledThreadPoolExecutor(THREADS, task -> {
+        Thread thread = new Thread(task, "ring-store");
+        thread.setDaemon(true);
+        return thread;
+    });
+
+    private volatile Supplier<PinStore> opener;
+    private volatile CompletableFuture<PinStore> store;
+    private volatile CircuitBreaker breaker = new CircuitBreaker();
+    private volatile long lastBreak;
+    private CompletableFuture<?> probe = CompletableFuture.completedFuture(null);
+    private long lastWarning;
+
+    GuardedCalls(String name, Supplier<PinStore> opener, Duration timeout, RingClock clock) {
+        this.name = name;
+        this.timeout = timeout;
+        this.clock = clock;
+        this.lastBreak = clock.nanos();
+        this.lastWarning = lastBreak - WARNING_INTERVAL;
+        // The threads end by themselves, so a call that races with close() is never rejected.
+        workers.setKeepAliveTime(10, TimeUnit.SECONDS);
+        workers.allowCoreThreadTimeOut(true);
+        workers.setRemoveOnCancelPolicy(true);
+        this.opener = opener;
+        this.store = open();
+    }
+
+    private CompletableFuture<PinStore> open() {
+        Supplier<PinStore> next = opener;
+        return CompletableFuture.supplyAsync(() -> requireNonNull(next.get(), "its factory returned null"), workers);
+    }
+
+    /** Opens another store, and closes this one when the calls to it have had their time. */
+    synchronized void replace(Supplier<PinStore> next) {
+        CompletableFuture<PinStore> replaced = store;
+        opener = next;
+        store = open();
+        lastBreak = clock.nanos();
+        after(timeout, () -> close(replaced));
+    }
+
+    boolean isDown() {
+        return breaker.isOpen();
+    }
+
+    /** Whether the store has failed or been replaced since this reading of the clock, and so may have lost pins. */
+    boolean brokeSince(long nanos) {
+        return lastBreak - nanos > 0;
+    }
+
+    /** Fails after {@code wait}, though only the whole timeout counts against the store. */
+    <T> CompletableFuture<T> call(Duration wait, Function<PinStore, CompletableFuture<T>> call) {
+        if (isDown() || wait.isZero() || wait.isNegative() || !permits.tryAcquire()) {
+            return CompletableFuture.failedFuture(NO_ANSWER);
+        }
+        CircuitBreaker used = breaker;
+        long start = clock.nanos();
+        CompletableFuture<T> answer = send(call)
+                .whenComplete((value, error) -> ended(used, start, error))
+                .copy();
+        if (wait.compareTo(timeout) < 0) {
+            after(wait, () -> answer.completeExceptionally(NO_ANSWER));
+        }
+        return answer;
+    }
+
+    private <T> CompletableFuture<T> send(Function<PinStore, CompletableFuture<T>> call) {
+        CompletableFuture<T> reply = new CompletableFuture<>();
+        after(timeout, () -> reply.completeExceptionally(NO_ANSWER));
+        CompletableFuture<PinStore> opened = store;
+        opened.thenComposeAsync(call, task -> {
+                    Future<?> running = workers.submit(task);
+                    // Frees the thread of a store that blocks, or the place in the queue behind it.
+                    after(timeout, () -> running.cancel(true));
+                })
+                .thenApply(reply::complete)
+                .exceptionally(reply::completeExceptionally);
+        return reply;
+    }
+
+    // Not orTimeout: cancelling its timer takes a lock that could park an event loop.
+    private static void after(Duration delay, Runnable task) {
+        CompletableFuture.delayedExecutor(delay.toNanos(), NANOSECONDS, Runnable::run)
+                .execute(task);
+    }
+
+    private void ended(CircuitBreaker used, long start, @Nullable Throwable error) {
+        permits.release();
+        if (error == null) {
+            used.succeeded();
+            return;
+        }
+        long now = clock.nanos();
+        lastBreak = now;
+        used.failed(start, now);
+        warn(error, now);
+    }
+
+    private synchronized void warn(Throwable wrapped, long now) {
+        if (now - lastWarning >= WARNING_INTERVAL) {
+            lastWarning = now;
+            Throwable error =
+                    wrapped instanceof CompletionException ? requireNonNullElse(wrapped.getCause(), wrapped) : wrapped;
+            LOG.warn(name + " fails, so this gateway uses its own pins until it answers: " + Printable.of(error));
+        }
+    }
+
+    /** Opens the store again if that failed, and closes the breaker if the store answers. Call it once a second. */
+    synchronized void probe() {
+        if (store.isCompletedExceptionally()) {
+            store.whenComplete((none, error) -> warn(error, clock.nanos()));
+            store = open();
+        }
+        if (isDown() && probe.isDone()) {
+            probe = store.thenCompose(opened -> send(same -> same.find(PROBE, timeout)))
+                    .thenRun(() -> {
+                        breaker = new CircuitBreaker();
+                        LOG.info(name + " answers again");
+                    });
+        }
+    }
+
+    synchronized void close() {
+        close(store);
+        // A store that never opens: nothing more reaches the closed one, and no probe opens another.
+        store = new CompletableFuture<>();
+        probe = store;
+        breaker.open();
+    }
+
+    private void close(CompletableFuture<PinStore> opened) {
+        opened.thenAcceptAsync(
+                ended -> {
+                    try {
+                        if (ended instanceof AutoCloseable closeable) {
+                            closeable.close();
+                        }
+                    } catch (Exception e) {
+                        LOG.warn(name + " could not be closed", e);
+                    }
+                },
+                workers);
+    }
+}

@@ -1,0 +1,88 @@
+package dev.gatewaylb.contract;
+
+import dev.gatewaylb.ring.internal.store.GuardedPinStore;
+import dev.gatewaylb.ring.internal.store.MemoryPinStore;
+import dev.gatewaylb.ring.internal.store.redis.RedisPinStores;
+import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
+import dev.gatewaylb.ring.pin.PinStore;
+import dev.gatewaylb.ring.pin.PinStoreFactory;
+import dev.gatewaylb.testing.RedisServer;
+import java.time.Clock;
+import java.time.Duration;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+/** The library's stores keep the contract that it asks of others. */
+class OwnStoresTest {
+
+    private static final Clock CLOCK = Clock.systemUTC();
+    private static final Duration TIMEOUT = Duration.ofSeconds(20);
+
+    private static RedisServer server;
+    private static LettuceConnectionFactory connections;
+
+    @BeforeAll
+    static void start() {
+        server = RedisServer.start();
+        connections = new LettuceConnectionFactory("127.0.0.1", server.port());
+        connections.afterPropertiesSet();
+    }
+
+    @AfterAll
+    static void stop() {
+        if (server != null) {
+            connections.destroy();
+            server.close();
+        }
+    }
+
+    private static PinStore redis(String service, String group, Duration ttl) {
+        RedisSettings settings = new RedisSettings(TIMEOUT, "ring:", 1_000_000);
+        RedisPinStores gateway = new RedisPinStores(() -> connections, settings, () -> CLOCK, () -> 4);
+        PinStore store = gateway.open(service, group, ttl, 10_000);
+        gateway.awaitFirstContact(TIMEOUT);
+        return store;
+    }
+
+    @Nested
+    class Memory extends PinStoreContract {
+        @Override
+        protected PinStoreFactory factory() {
+            return (service, group, ttl) -> new MemoryPinStore(4, ttl, 10_000, CLOCK);
+        }
+
+        @Override
+        protected boolean shared() {
+            return false;
+        }
+    }
+
+    @Nested
+    class Redis extends PinStoreContract {
+        @Override
+        protected PinStoreFactory factory() {
+            return OwnStoresTest::redis;
+        }
+    }
+
+    @Nested
+    class Guarded extends PinStoreContract {
+        @Override
+        protected PinStoreFactory factory() {
+            PinStoreFactory users = new PinStoreFactory() {
+                @Override
+                public PinStore open(String service, String group, Duration ttl) {
+                    return redis(service, group, ttl);
+                }
+
+                @Override
+                public Duration timeout() {
+                    return TIMEOUT;
+                }
+            };
+            return (service, group, ttl) -> new GuardedPinStore(users, service, group, 4, ttl, 10_000, CLOCK);
+        }
+    }
+}
