@@ -44,6 +44,11 @@ public final class RingOptions {
         return with("sticky", mode.name());
     }
 
+    /** Keeps pins in the store that the {@link dev.gatewaylb.ring.pin.PinStoreFactory} bean of this name makes. */
+    public RingOptions stickyBean(String name) {
+        return with("sticky", "bean:" + name);
+    }
+
     /** Sets the idle time after which a pin is forgotten. */
     public RingOptions ttl(Duration ttl) {
         return with("ttl", ttl.toString());

@@ -6,6 +6,7 @@ import dev.gatewaylb.ring.internal.discovery.Discovery;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import java.time.Clock;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -30,10 +31,14 @@ public final class RingAutoConfiguration {
 
     /** Its second name is that of a bean which applications may refer to. */
     @Bean({"rings", "ringRouteTable"})
-    RouteRegistry rings(LiveSettings settings, ObjectProvider<Clock> clock, ObjectProvider<SharedPinStores> redis) {
+    RouteRegistry rings(
+            LiveSettings settings,
+            ObjectProvider<Clock> clock,
+            ObjectProvider<SharedPinStores> redis,
+            BeanFactory beans) {
         RingClock time = new RingClock(clock.getIfUnique(Clock::systemUTC));
         return new RouteRegistry(
-                settings, new Affinity.Stores(time, settings.get().shards(), redis::getIfAvailable));
+                settings, new Affinity.Stores(time, settings.get().shards(), redis::getIfAvailable, beans));
     }
 
     @Bean

@@ -10,6 +10,8 @@ import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.support.StaticListableBeanFactory;
 import org.springframework.http.HttpHeaders;
 
 /**
@@ -38,7 +40,13 @@ public interface Affinity {
     }
 
     /** What the application offers to keep pins in. {@code redis} yields null if it has no Redis. */
-    record Stores(RingClock clock, int shards, Supplier<@Nullable SharedPinStores> redis) {}
+    record Stores(RingClock clock, int shards, Supplier<@Nullable SharedPinStores> redis, BeanFactory beans) {
+
+        /** Without an application's beans. */
+        public Stores(RingClock clock, int shards, Supplier<@Nullable SharedPinStores> redis) {
+            this(clock, shards, redis, new StaticListableBeanFactory());
+        }
+    }
 
     /** The route that an affinity is for. {@code keyed} says whether it has a {@code key}, and {@code seal} is null without secrets. */
     record Context(

@@ -3,8 +3,11 @@ package dev.gatewaylb.ring.internal.affinity;
 import static java.util.Objects.requireNonNull;
 
 import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** A value of {@code sticky}, and the one list of the classes behind those values. */
 public record Sticky(String name) {
@@ -14,6 +17,7 @@ public record Sticky(String name) {
     public static final Sticky COOKIE = new Sticky("cookie");
     public static final Sticky REDIS = new Sticky("redis");
 
+    private static final String BEAN = "bean:";
     private static final Map<Sticky, Function<Affinity.Context, Affinity>> MODES = new LinkedHashMap<>();
 
     static {
@@ -23,8 +27,25 @@ public record Sticky(String name) {
         MODES.put(REDIS, RedisAffinity::new);
     }
 
-    public static String[] names() {
-        return MODES.keySet().stream().map(Sticky::name).toArray(String[]::new);
+    /** The value that this text spells, or null. A bean's name keeps its case. */
+    public static @Nullable Sticky parse(String text) {
+        if (text.regionMatches(true, 0, BEAN, 0, BEAN.length())) {
+            String bean = text.substring(BEAN.length()).strip();
+            return bean.isEmpty() ? null : new Sticky(BEAN + bean);
+        }
+        Sticky mode = new Sticky(text.toLowerCase(Locale.ROOT));
+        return MODES.containsKey(mode) ? mode : null;
+    }
+
+    /** All values, for an error message. */
+    public static String choices() {
+        return MODES.keySet().stream()
+                .map(Sticky::name)
+                .collect(Collectors.joining(", ", "one of ", ", " + BEAN + "NAME"));
+    }
+
+    public boolean isBean() {
+        return name.startsWith(BEAN);
     }
 
     /**
@@ -33,7 +54,9 @@ public record Sticky(String name) {
      * @throws IllegalArgumentException if the mode cannot work on that route
      */
     public Affinity affinity(Affinity.Context route) {
-        return requireNonNull(MODES.get(this)).apply(route);
+        return isBean()
+                ? BeanAffinity.of(route, name.substring(BEAN.length()))
+                : requireNonNull(MODES.get(this)).apply(route);
     }
 
     @Override

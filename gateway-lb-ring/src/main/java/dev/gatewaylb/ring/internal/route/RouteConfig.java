@@ -130,7 +130,11 @@ public record RouteConfig(
     }
 
     private static Sticky sticky(Setting value) {
-        return value.off() ? Sticky.NONE : new Sticky(value.oneOf(Sticky.names()));
+        Sticky sticky = value.off() ? Sticky.NONE : Sticky.parse(value.text());
+        if (sticky == null) {
+            throw value.wrong(Sticky.choices());
+        }
+        return sticky;
     }
 
     private static String group(Setting value) {

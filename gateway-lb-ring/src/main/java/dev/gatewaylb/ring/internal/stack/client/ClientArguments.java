@@ -42,9 +42,11 @@ public final class ClientArguments {
         if (arguments.sticky().equals(Sticky.COOKIE)) {
             throw new Setting(prefix + "sticky", "cookie").wrong("none, memory or redis; a client keeps no cookie");
         }
-        if (arguments.sticky().equals(Sticky.REDIS) && arguments.group().isEmpty()) {
-            throw new IllegalArgumentException(prefix + "group is missing; sticky: redis needs the group of the"
-                    + " gateway's route, which is that route's id unless it sets one");
+        boolean shared =
+                arguments.sticky().equals(Sticky.REDIS) || arguments.sticky().isBean();
+        if (shared && arguments.group().isEmpty()) {
+            throw new IllegalArgumentException(prefix + "group is missing; sticky: " + arguments.sticky()
+                    + " needs the group of the" + " gateway's route, which is that route's id unless it sets one");
         }
         for (String name : List.of("group", "ttl", "max-pins")) {
             String value = given.get(name);
