@@ -89,6 +89,11 @@ public final class RingOptions {
         return with("on-unavailable", reject ? "reject" : "failover");
     }
 
+    /** Sets whether a {@code Retry} sends a session's request to its own instance again, rather than to the next. */
+    public RingOptions stayOnRetry(boolean stay) {
+        return with("on-retry", stay ? "stay" : "next");
+    }
+
     /** The options as the arguments of a YAML route. */
     public Map<String, String> arguments() {
         return arguments;

@@ -1,8 +1,13 @@
 package dev.gatewaylb.ring.autoconfigure;
 
 import dev.gatewaylb.ring.internal.RingClock;
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.affinity.Affinity;
+import dev.gatewaylb.ring.internal.cluster.Prober;
 import dev.gatewaylb.ring.internal.discovery.Discovery;
+import dev.gatewaylb.ring.internal.discovery.LingerWatch;
+import dev.gatewaylb.ring.internal.request.HealthTicker;
+import dev.gatewaylb.ring.internal.request.JdkProber;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import java.time.Clock;
@@ -48,5 +53,24 @@ public final class RingAutoConfiguration {
         registry.onChange(discovery::follow);
         discovery.follow();
         return discovery;
+    }
+
+    @Bean
+    Warnings ringWarnings(RouteRegistry registry) {
+        return registry.warnings();
+    }
+
+    @Bean
+    LingerWatch ringLingerWatch(RouteRegistry registry, BeanFactory beans) {
+        return new LingerWatch(registry, beans);
+    }
+
+    @Bean
+    @Lazy(false)
+    HealthTicker ringHealthTicker(RouteRegistry registry, ObjectProvider<Prober> prober, LingerWatch lingers) {
+        HealthTicker ticker = new HealthTicker(registry, prober.getIfAvailable(JdkProber::new), lingers);
+        registry.onChange(ticker::follow);
+        ticker.follow();
+        return ticker;
     }
 }

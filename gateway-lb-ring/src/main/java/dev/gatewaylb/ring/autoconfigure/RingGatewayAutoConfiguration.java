@@ -1,8 +1,10 @@
 package dev.gatewaylb.ring.autoconfigure;
 
 import dev.gatewaylb.ring.gateway.RingGatewayFilterFactory;
+import dev.gatewaylb.ring.internal.cluster.Prober;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.stack.webflux.DepartedPools;
+import dev.gatewaylb.ring.internal.stack.webflux.GatewayProber;
 import dev.gatewaylb.ring.internal.stack.webflux.RingRouteLocator;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
@@ -42,6 +44,11 @@ public final class RingGatewayAutoConfiguration {
         DepartedPools pools = new DepartedPools(rings, client);
         rings.follow(pools::sweep);
         return pools;
+    }
+
+    @Bean
+    Prober ringProber(ObjectProvider<HttpClient> client) {
+        return new GatewayProber(client::getObject);
     }
 
     /** The gateway's own bean of this name, with the ring's locator between its two layers. */

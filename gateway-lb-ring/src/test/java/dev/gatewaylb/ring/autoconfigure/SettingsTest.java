@@ -95,7 +95,14 @@ class SettingsTest {
                         Duration.ZERO,
                         Duration.ZERO,
                         Duration.ofHours(2),
-                        new Ejection(3, Duration.ofMinutes(10), Duration.ofMinutes(10), 30, Set.of(502, 503))));
+                        new Ejection(
+                                3,
+                                Duration.ofMinutes(10),
+                                Duration.ofMinutes(10),
+                                30,
+                                Set.of(502, 503),
+                                Duration.ofSeconds(10),
+                                null)));
         assertThat(settings.service("other").warmUp()).isEqualTo(Duration.ofMinutes(1));
     }
 
@@ -126,9 +133,17 @@ class SettingsTest {
 
         assertThat(settings.service("a").nginx()).isTrue();
         assertThat(settings.service("a").ejection())
-                .isEqualTo(new Ejection(5, Duration.ofSeconds(1), Duration.ofMinutes(10), 50, Set.of(502, 503)));
+                .isEqualTo(new Ejection(
+                        5,
+                        Duration.ofSeconds(1),
+                        Duration.ofMinutes(10),
+                        50,
+                        Set.of(502, 503),
+                        Duration.ofSeconds(10),
+                        null));
         assertThat(settings.service("b").ejection())
-                .isEqualTo(new Ejection(5, Duration.ofHours(1), Duration.ofHours(1), 50, Set.of()));
+                .isEqualTo(new Ejection(
+                        5, Duration.ofHours(1), Duration.ofHours(1), 50, Set.of(), Duration.ofSeconds(10), null));
     }
 
     @Test
@@ -171,7 +186,10 @@ class SettingsTest {
             refresh-interval: off                 | gateway.ring.refresh-interval is 'false'
             ejection.statuses: [200]              | from 400 to 599
             ejection.statuses: 5xx                | gateway.ring.ejection.statuses is '5xx', but must be a whole number
-            services.a.ejection.max-duration: 1s  | gateway.ring.services.a.ejection.max-duration is '1s'
+            services.a.ejection.probe: ping                  | a path, such as /ping, or off
+            ejection.grace: 10                    | gateway.ring.ejection.grace is '10'
+            defaults.on-retry: home               | one of stay, next
+            ejection.max-duration: 1s  | gateway.ring.services.a.ejection.max-duration is '1s'
             placement: nginx, services.a.virtual-nodes: 1024 | gateway.ring.services.a.virtual-nodes is '1024'
             linger.time: 1m                       | gateway.ring.linger.time is unknown
             services.cart: [linger=5m]            | gateway.ring.services.cart[0] is unknown

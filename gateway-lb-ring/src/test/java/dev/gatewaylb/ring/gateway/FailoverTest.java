@@ -299,18 +299,12 @@ class FailoverTest {
     }
 
     @Test
-    void oneSlowPathEjectsNobodyButAHungInstanceIsEjected() {
+    void oneSlowPathEjectsNobody() {
         Map<String, String> placed = start("slow", 60);
         assertThat(Client.inParallel(60, placed.keySet(), user -> gateway.backendOf("/slow/hold", user))
                         .values())
                 .containsOnly("504");
         assertThat(gateway.backendsOf("/slow", placed.keySet())).isEqualTo(placed);
-
-        a.hangs = true;
-        assertThat(gateway.backendsOf("/slow", on("A", placed).subList(0, 8)).values())
-                .contains("504");
-        assertThat(inside.state("slow", "A")).isEqualTo(Member.State.EJECTED);
-        assertThat(gateway.backendsOf("/slow", placed.keySet()).values()).containsOnly("B", "C");
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.actuate;
 
+import dev.gatewaylb.ring.internal.Warnings;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +14,12 @@ final class Answers {
 
     private Answers() {}
 
-    record State(String time, boolean writable, @Nullable String redis, Map<String, ServiceState> services)
+    record State(
+            String time,
+            boolean writable,
+            @Nullable String redis,
+            List<Warnings.Warning> warnings,
+            Map<String, ServiceState> services)
             implements OperationResponseBody {}
 
     record ServiceState(

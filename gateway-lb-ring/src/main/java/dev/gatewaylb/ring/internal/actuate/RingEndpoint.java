@@ -69,8 +69,12 @@ public final class RingEndpoint {
         Map<String, Answers.ServiceState> services = new LinkedHashMap<>();
         rings.services().forEach((id, service) -> services.put(id, snapshot(service, reader::read)));
         String store = redis == null || !redis.inUse() ? null : redis.available() ? "up" : "down";
-        return new WebEndpointResponse<>(
-                new Answers.State(Formats.time(rings.clock().millis()), writable, store, services));
+        return new WebEndpointResponse<>(new Answers.State(
+                Formats.time(rings.clock().millis()),
+                writable,
+                store,
+                rings.warnings().list(),
+                services));
     }
 
     @ReadOperation(produces = MimeTypeUtils.ALL_VALUE)

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.actuate;
 
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Member;
@@ -81,6 +82,9 @@ public final class RingMetrics implements MeterBinder {
 
         private Map<Object, Consumer<Meters>> wanted() {
             Map<Object, Consumer<Meters>> wanted = new LinkedHashMap<>();
+            if (!rings.routes().isEmpty()) {
+                wanted.put(rings.warnings(), RingMetrics.this::warnings);
+            }
             for (Route route : rings.routes().values()) {
                 RouteName name =
                         new RouteName(route.config().name(), route.config().service());
@@ -104,6 +108,13 @@ public final class RingMetrics implements MeterBinder {
                         .forEach(member -> wanted.put(member, meters -> instance(meters, service, member)));
             }
             return wanted;
+        }
+    }
+
+    private void warnings(Meters meters) {
+        for (Warnings.Code code : Warnings.Code.values()) {
+            meters.gauge("warnings", "Warnings that stand, by code", Tags.of("code", code.label()), () ->
+                    (double) rings.warnings().count(code));
         }
     }
 

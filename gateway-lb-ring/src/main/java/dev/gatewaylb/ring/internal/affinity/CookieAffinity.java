@@ -34,6 +34,8 @@ public final class CookieAffinity implements Affinity {
 
     private static final int GRACE = 8;
 
+    private static final Duration FAST_CLOCK = Duration.ofMinutes(15);
+
     /** Directives that let a shared cache keep a response. Quoted lists of fields may hold commas. */
     private static final Pattern SHAREABLE =
             Pattern.compile("(?i)(?<![\\w-])(public|private|s-maxage)(=(\"[^\"]*\"|[^,\\s]*))?(?![\\w-])");
@@ -112,7 +114,14 @@ public final class CookieAffinity implements Affinity {
 
     private boolean isLive(Group group, Pin pin) {
         long ttl = route.ttl().toMillis();
-        return group.service().now() - pin.lastUsed() <= ttl + ttl / GRACE || keptAlive(group, pin);
+        long now = group.service().now();
+        long overdue = now - pin.lastUsed() - ttl - ttl / GRACE;
+        if (overdue <= 0 || keptAlive(group, pin)) {
+            return true;
+        }
+        // This gateway's clock may be fast. Only a drain needs a cookie to expire on time.
+        Member member = group.service().members().find(pin.instance(), now);
+        return overdue <= FAST_CLOCK.toMillis() && member != null && member.listed() && !member.draining();
     }
 
     static boolean keptAlive(Group group, Pin pin) {

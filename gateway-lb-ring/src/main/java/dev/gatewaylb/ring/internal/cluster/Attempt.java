@@ -4,8 +4,7 @@ package dev.gatewaylb.ring.internal.cluster;
 public final class Attempt {
 
     private final Service service;
-    final Member member;
-    final int answersBefore;
+    private final Member member;
     private final int counted;
     private boolean trial;
 
@@ -13,7 +12,7 @@ public final class Attempt {
     public Attempt(Service service, Member member, boolean counted, long now) {
         this.service = service;
         this.member = member;
-        this.answersBefore = member.answers.intValue();
+
         this.counted = counted ? 1 : 0;
         this.trial = counted && member.health.beginTrial(now);
         service.addInFlight(member, this.counted);
@@ -23,8 +22,13 @@ public final class Attempt {
         return member;
     }
 
+    /** From now the instance owes an answer, also if the client gives up. */
+    public void awaitAnswer() {
+        member.silence.asked();
+    }
+
     public void report(Outcome outcome) {
-        service.outliers().record(this, outcome);
+        service.outliers().record(member, outcome);
         // An answer ends a trial at once, though its body may stream for long.
         if (outcome.reached()) {
             endTrial();

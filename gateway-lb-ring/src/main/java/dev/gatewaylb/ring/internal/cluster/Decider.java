@@ -146,14 +146,18 @@ public final class Decider {
     }
 
     private double factor(Member member, Tier tier) {
-        if (query.attemptOn(member) != null || !query.allows(member)) {
+        if (query.attemptOn(member) != null || !query.allows(member) || member.vacated()) {
             return 0;
         }
         if (tier != Tier.ALSO_EJECTED && member.down(now)) {
             return 0;
         }
         // A busy trial holds back only new work: concurrent requests of a moving session must agree.
-        boolean resting = member.draining() || (query.pin() == null && member.health.trialBusy());
+        // A suspect keeps the keys that nothing pins, as each of them may be a session.
+        boolean unpinnedKey = query.key() != null && query.pin() == null && !query.claims();
+        boolean resting = member.draining()
+                || (member.silence.suspect() && !unpinnedKey)
+                || (query.pin() == null && member.health.trialBusy());
         return tier == Tier.AVAILABLE && resting ? 0 : member.warmth(now);
     }
 

@@ -1,37 +1,69 @@
 package dev.gatewaylb.ring.internal.cluster;
 
 import dev.gatewaylb.ring.pin.Pin;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** Tells a pin to an instance that has left from a pin to one that this gateway has not seen yet. */
+/**
+ * Tells a pin to an instance that has left from a pin to one that this gateway has not heard of. It trusts only what it
+ * has seen itself, since another gateway's list may be newer and its clock may differ.
+ */
 final class Departures {
 
-    /** How far one gateway's list may trail another's: Eureka's three caches of 30 s each. */
-    static final long LAG_MILLIS = 90_000;
+    /** How far one gateway's list may trail another's unnoticed. Eureka's three caches alone make 90 s. */
+    static final long LAG_MILLIS = 300_000;
 
     private static final int MOST = 20_000;
 
-    private final Map<String, Long> leftAt = new LinkedHashMap<>();
+    /** {@code until} is the end of its linger. */
+    record Departure(String address, long joinedAt, long warmAt, long at, long until) {}
+
+    private final Map<String, Departure> left = bounded();
+
+    /** For an instance that a pin named and no list had: a list from this time on must have it, or it is gone. */
+    private final Map<String, Long> dueBy = bounded();
 
     /** When the registry last answered; 0 if never. */
     volatile long lastAnswer;
 
-    synchronized void left(String id, long now) {
-        leftAt.remove(id);
-        leftAt.put(id, now);
-        if (leftAt.size() > MOST) {
-            leftAt.remove(leftAt.keySet().iterator().next());
-        }
+    private static <V> Map<String, V> bounded() {
+        return new LinkedHashMap<>() {
+            private static final long serialVersionUID = 1;
+
+            @Override
+            protected boolean removeEldestEntry(Map.Entry<String, V> eldest) {
+                return size() > MOST;
+            }
+        };
     }
 
-    /** For a pin whose instance is not a member here. */
+    synchronized void left(Member member, long now, long until) {
+        left.put(
+                member.id(),
+                new Departure(member.instance().address(), member.joinedAt(), member.warmAt(), now, until));
+    }
+
+    /** Forgets what was known of an instance that is listed now. Returns how it left, if it did. */
+    synchronized @Nullable Departure joined(String id) {
+        dueBy.remove(id);
+        return left.remove(id);
+    }
+
+    /** Starts the wait for an instance that is not a member here, and that may linger elsewhere for so long. */
+    synchronized void missed(String id, long now, Duration linger) {
+        dueBy.putIfAbsent(id, now + Math.max(LAG_MILLIS, linger.toMillis()));
+    }
+
+    /** For a pin whose instance is not a member here. A pin made after it left says that it has come back. */
     synchronized boolean mayBeNew(Pin pin) {
-        Long left = leftAt.get(pin.instance());
-        return (left == null || pin.created() > left) && pin.created() > lastAnswer - LAG_MILLIS;
+        Departure departure = left.get(pin.instance());
+        boolean sawItLeave = departure != null && pin.created() <= departure.until();
+        return !sawItLeave && lastAnswer < dueBy.getOrDefault(pin.instance(), Long.MAX_VALUE);
     }
 
-    synchronized void prune() {
-        leftAt.values().removeIf(left -> left <= lastAnswer - LAG_MILLIS);
+    synchronized boolean sawLeave(String id) {
+        return left.containsKey(id);
     }
 }

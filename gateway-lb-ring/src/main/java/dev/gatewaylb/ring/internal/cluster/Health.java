@@ -5,6 +5,13 @@ import org.jspecify.annotations.Nullable;
 /** One instance's run of failures, its ejection and its trial. Requests only read it, unless something is wrong. */
 final class Health {
 
+    /** The kinds of failure. A weaker sign of life disproves the first ones only. */
+    enum Fault {
+        REFUSAL,
+        RESET,
+        STATUS
+    }
+
     private static final long NEVER = Long.MIN_VALUE;
 
     /** Once this time has passed the instance is on trial, until it answers. */
@@ -16,8 +23,8 @@ final class Health {
     private long recoveredAt;
     private @Nullable Integer firstClient;
     private boolean manyClients;
-    private boolean connectFailed;
-    private long answersAtLastFailure;
+    private Fault latest = Fault.REFUSAL;
+    private long answersBefore;
 
     boolean ejected(long now) {
         return now < ejectedUntil;
@@ -53,8 +60,13 @@ final class Health {
         return failures == 0 && ejectedUntil == NEVER;
     }
 
-    synchronized boolean lastFailedToConnect() {
-        return connectFailed;
+    synchronized Fault latestFault() {
+        return latest;
+    }
+
+    /** Whether resets would have ejected it by now, if a probe failed too. */
+    boolean awaitsProbe(Ejection ejection, long now) {
+        return failures > 0 && (failures >= ejection.failures() || onTrial(now)) && latestFault() == Fault.RESET;
     }
 
     synchronized void answered(long now) {
@@ -66,34 +78,30 @@ final class Health {
     }
 
     /**
-     * Counts a failed connect, and returns whether the instance has earned an ejection. If nothing in the service has
-     * answered since its last one, the fault may be this gateway's own network, and ejecting would scatter sessions
-     * when that returns.
+     * Counts a failure, and returns whether the instance has earned an ejection. It has not if nothing in the service
+     * has answered well since its run began: the fault may be this gateway's network, or every instance's. Nor if one
+     * client alone met a reset or a status.
+     *
+     * @param client null for a refusal, which no client can cause
      */
-    synchronized boolean refused(Ejection ejection, long serviceAnswers, long now) {
-        boolean othersAnswer = serviceAnswers != answersAtLastFailure;
-        answersAtLastFailure = serviceAnswers;
-        connectFailed = true;
-        return count(ejection, othersAnswer, now);
-    }
-
-    /** Counts a failure after the connect, and returns the same. One client's failures are never enough. */
-    synchronized boolean failed(Ejection ejection, int client, long now) {
+    synchronized boolean failed(
+            Fault fault, @Nullable Integer client, Ejection ejection, long serviceAnswers, long now) {
+        // A run of refusals can outlast this gateway's own outage, so each needs an answer since the one before.
+        boolean othersAnswer = serviceAnswers != answersBefore;
+        if (failures == 0 || fault == Fault.REFUSAL) {
+            answersBefore = serviceAnswers;
+        }
         if (firstClient == null) {
             firstClient = client;
         }
-        connectFailed = false;
-        manyClients |= client != firstClient;
-        return count(ejection, manyClients, now);
-    }
-
-    private boolean count(Ejection ejection, boolean convincing, long now) {
+        manyClients |= client != null && !client.equals(firstClient);
+        latest = fault;
         if (ejection.failures() == 0 || ejected(now)) {
             return false;
         }
         int run = Math.min(failures, ejection.failures() - 1) + 1;
         failures = run;
-        return onTrial(now) || (convincing && run == ejection.failures());
+        return onTrial(now) || (run == ejection.failures() && othersAnswer && (client == null || manyClients));
     }
 
     synchronized void eject(Ejection ejection, long now) {

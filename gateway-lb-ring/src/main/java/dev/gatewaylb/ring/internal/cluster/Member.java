@@ -1,6 +1,5 @@
 package dev.gatewaylb.ring.internal.cluster;
 
-import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
@@ -15,6 +14,7 @@ public final class Member {
         EJECTED,
         LINGERING,
         UNHEALTHY,
+        SUSPECT,
         DRAINING,
         TRIAL,
         WARMING,
@@ -31,6 +31,7 @@ public final class Member {
     private static final long LISTED = Long.MAX_VALUE;
 
     final Health health = new Health();
+    final Silence silence = new Silence();
     final AtomicInteger inFlight = new AtomicInteger();
     final LongAdder answers = new LongAdder();
 
@@ -39,6 +40,7 @@ public final class Member {
     private volatile long joinedAt;
     private volatile long warmAt;
     private volatile long lingersUntil = LISTED;
+    private volatile boolean vacated;
     private volatile boolean drained;
 
     /** The active health check's verdict; null without one. */
@@ -81,12 +83,14 @@ public final class Member {
     }
 
     public State state(long now) {
-        if (health.ejected(now)) {
+        if (ejected(now)) {
             return State.EJECTED;
         } else if (!listed()) {
             return State.LINGERING;
         } else if (unhealthy()) {
             return State.UNHEALTHY;
+        } else if (silence.suspect()) {
+            return State.SUSPECT;
         } else if (draining()) {
             return State.DRAINING;
         } else if (health.onTrial(now)) {
@@ -105,19 +109,32 @@ public final class Member {
         return warmAt;
     }
 
-    boolean draining() {
+    public boolean draining() {
         return drained || instance.draining();
     }
 
+    boolean ejected(long now) {
+        return health.ejected(now) || silence.lost() || vacated;
+    }
+
+    /** Whether it lingers in name only: its address may be another application's, and gets nothing more. */
+    public boolean vacated() {
+        return vacated;
+    }
+
+    void vacate() {
+        vacated = true;
+    }
+
     boolean down(long now) {
-        return health.ejected(now) || unhealthy();
+        return ejected(now) || unhealthy();
     }
 
     boolean unhealthy() {
         return Boolean.FALSE.equals(passes) && listed();
     }
 
-    boolean listed() {
+    public boolean listed() {
         return lingersUntil == LISTED;
     }
 
@@ -140,15 +157,22 @@ public final class Member {
         boolean moved = !latest.address().equals(instance.address());
         if (moved) {
             health.reset();
+            silence.end();
         }
         instance = latest;
         return moved;
     }
 
-    void join(long now, Duration warmUp) {
-        joinedAt = now;
-        warmAt = warmUp.isZero() ? 0 : now + warmUp.toMillis();
+    /** {@code warm} is when its warm-up ends, or 0 for none. */
+    void join(long joined, long warm) {
+        joinedAt = joined;
+        warmAt = warm;
         lingersUntil = LISTED;
+        vacated = false;
+    }
+
+    long joinedAt() {
+        return joinedAt;
     }
 
     void lingerUntil(long time) {

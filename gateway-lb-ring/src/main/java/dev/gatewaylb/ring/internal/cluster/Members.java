@@ -87,6 +87,12 @@ public final class Members {
         return new Members(next, nextWeights, all, departures);
     }
 
+    Members with(Member lingering) {
+        Map<String, Member> all = new HashMap<>(byId);
+        all.put(lingering.id(), lingering);
+        return new Members(placement, new HashMap<>(weights), all, departures);
+    }
+
     boolean equalWeights(long now) {
         return equalWeights && now >= warmAt;
     }

@@ -1,28 +1,31 @@
 package dev.gatewaylb.ring.internal.cluster;
 
 /**
- * How an attempt ended, as far as that says something of its instance. A {@code kind} is equal for requests that should
- * fare alike, such as those for one path, and a {@code client} for one client's requests.
+ * What an attempt or a probe says of its instance. A request that times out, or whose client gives up, has none: the
+ * instance's silence speaks for itself. A {@code client} is equal for one client's requests.
  */
 public sealed interface Outcome {
 
     /** The instance answered. */
-    record Answered(int kind) implements Outcome {}
+    record Answered() implements Outcome {}
 
     /** It answered with a status that counts as a failure. */
-    record BadStatus(int kind, int client) implements Outcome {}
+    record BadStatus(int client) implements Outcome {}
 
     /** It accepted a WebSocket's connection, as a hung process also would. */
     record Connected() implements Outcome {}
 
-    /** It did not accept the connection, so nothing was sent. */
+    /** It refused the connection or its handshake, so nothing was sent. */
     record Refused() implements Outcome {}
 
-    /** The request may have reached it, and then the connection broke or timed out. */
-    record Failed(int kind, int client) implements Outcome {}
+    /** Nothing was sent, though nothing was refused: mostly, connecting took too long. */
+    record Unsent() implements Outcome {}
+
+    /** The request may have reached it, and then the connection broke. */
+    record Reset(int client) implements Outcome {}
 
     /** Whether the instance has taken the request on, so that the session is there now. */
     default boolean reached() {
-        return !(this instanceof Refused || this instanceof Failed);
+        return this instanceof Answered || this instanceof BadStatus || this instanceof Connected;
     }
 }

@@ -5,16 +5,19 @@ import static java.util.Objects.requireNonNull;
 import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.placement.Placement;
+import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * take this object's lock.
  */
 public final class Service {
+
+    private static final long LONGEST_OMISSION = 60_000;
 
     private final String id;
     private final RingClock clock;
@@ -39,14 +44,17 @@ public final class Service {
     private volatile ServiceSettings settings;
     private volatile Members members;
 
+    private volatile long firstList;
     private volatile long builtAt;
+    private volatile boolean forcesTls;
 
     private volatile boolean checksHealth;
     private volatile @Nullable Long emptySince;
     private volatile Function<String, CompletableFuture<Void>> catchUp = id -> CompletableFuture.completedFuture(null);
+    private volatile Function<String, CompletableFuture<Void>> lateLinger = catchUp;
+
     private ServiceSettings placedWith;
     private @Nullable Map<String, Double> refused;
-    private boolean started;
 
     public Service(String id, ServiceSettings settings, RingClock clock, Runnable onChange) {
         this.id = id;
@@ -205,6 +213,13 @@ public final class Service {
         for (Member member : members.listed()) {
             moved |= member.update(requireNonNull(instances.get(member.id())));
         }
+        if (members.all().size() > instances.size()) {
+            Set<String> taken =
+                    instances.values().stream().map(Instance::address).collect(Collectors.toSet());
+            members.all().stream()
+                    .filter(member -> taken.contains(member.instance().address()))
+                    .forEach(this::vacate);
+        }
         review(now);
         return rebuild || moved;
     }
@@ -227,14 +242,16 @@ public final class Service {
 
     private void swap(Placement placement, Map<String, Double> weights, Map<String, Instance> instances, long now) {
         // What a gateway finds at its own start is warm already.
-        Duration warmUp = started ? settings.warmUp() : Duration.ZERO;
-        started |= !instances.isEmpty();
+        Duration warmUp = firstList != 0 ? settings.warmUp() : Duration.ZERO;
+        if (firstList == 0 && !instances.isEmpty()) {
+            firstList = now;
+        }
         Map<String, Member> byId = new HashMap<>();
         members.all().forEach(member -> byId.put(member.id(), member));
         instances.forEach((name, instance) -> {
             Member member = byId.computeIfAbsent(name, absent -> new Member(instance, () -> checksHealth));
             if (!members.weights().containsKey(name)) {
-                member.join(now, warmUp);
+                join(member, instance, now, warmUp);
             }
         });
         List<Member> leaving = members.listed().stream()
@@ -244,11 +261,66 @@ public final class Service {
         members = new Members(placement, weights, byId, departures);
         long end = now + settings.linger().toMillis();
         for (Member member : leaving) {
-            departures.left(member.id(), end);
+            departures.left(member, now, end);
             member.lingerUntil(settings.linger().isZero() ? Long.MIN_VALUE : end);
         }
         builtAt = now;
         rebuilds.incrementAndGet();
+    }
+
+    /** An instance that one answer left out, or that lingered alive all along, has not restarted and stays warm. */
+    private void join(Member member, Instance instance, long now, Duration warmUp) {
+        Departures.Departure earlier = departures.joined(member.id());
+        long onePoll = Math.min(LONGEST_OMISSION, 2 * settings.refreshInterval().toMillis() + 1_000);
+        if (earlier != null
+                && earlier.address().equals(instance.address())
+                && !member.vacated()
+                && (now - earlier.at() <= onePoll || now < earlier.until())) {
+            member.join(earlier.joinedAt(), earlier.warmAt());
+        } else {
+            member.join(now, warmUp.isZero() ? 0 : now + warmUp.toMillis());
+        }
+    }
+
+    /** Ends the use of a lingering member's address. A listed one's is the registry's to take away. */
+    public void vacate(Member member) {
+        if (!member.listed() && !member.vacated()) {
+            member.vacate();
+            log.state(member, clock.millis());
+        }
+    }
+
+    /** Until when an instance that left before this gateway's first list may linger on the others. */
+    public long lateLingerEnd() {
+        return firstList == 0 ? 0 : firstList + settings.linger().toMillis();
+    }
+
+    /** Sets how to {@link #adopt} such an instance, given its identity. The future must be bounded. */
+    public void onLateLinger(Function<String, CompletableFuture<Void>> adopter) {
+        lateLinger = adopter;
+    }
+
+    /** Lets an instance linger here that left before this gateway's first list. Keep it off event loops. */
+    public void adopt(Instance instance) {
+        synchronized (this) {
+            Members current = members;
+            if (current.find(instance.id(), clock.millis()) != null || departures.sawLeave(instance.id())) {
+                return;
+            }
+            Member member = new Member(instance, () -> checksHealth);
+            member.lingerUntil(lateLingerEnd());
+            members = current.with(member);
+        }
+        onChange.run();
+    }
+
+    /** Whether a route sends to its instances over TLS, whatever the registry says of them. Probes must do the same. */
+    public boolean forcesTls() {
+        return forcesTls;
+    }
+
+    public void forceTls() {
+        forcesTls = true;
     }
 
     /** Notices what time alone has changed. */
@@ -256,7 +328,6 @@ public final class Service {
         boolean changed;
         synchronized (this) {
             changed = review(clock.millis());
-            departures.prune();
         }
         if (changed) {
             onChange.run();
@@ -289,12 +360,22 @@ public final class Service {
         this.settings = settings;
     }
 
-    /** Completes once the registry has been asked about an instance that a pin names, or that has taken too long. */
-    public CompletableFuture<Void> catchUp(String instance) {
-        return catchUp.apply(instance);
+    /**
+     * Looks for the instance that a pin names and this gateway lacks. Completes once the registry has been asked, or that
+     * has taken too long.
+     */
+    public CompletableFuture<Void> catchUp(Pin pin, Duration ttl) {
+        long now = clock.millis();
+        departures.missed(pin.instance(), now, settings.linger());
+        CompletableFuture<Void> read = catchUp.apply(pin.instance());
+        // A pin's record trails its use by up to an eighth of the ttl.
+        boolean usedWithinLinger = now - pin.lastUsed() <= settings.linger().toMillis() + ttl.toMillis() / 8;
+        return now < lateLingerEnd() && usedWithinLinger
+                ? read.thenCompose(done -> lateLinger.apply(pin.instance()))
+                : read;
     }
 
-    OutlierDetector outliers() {
+    public OutlierDetector outliers() {
         return outliers;
     }
 

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxPins Ceiling of the group's local pins.
  * @param onUnavailable Whether such a call may go to another instance while its own is unavailable: failover or
  *     reject.
+ * @param onRetry Where Spring's retry sends such a call: next (the default), or stay for its own instance.
  */
 public record ClientSettings(
         @Nullable List<String> key,
@@ -24,7 +25,8 @@ public record ClientSettings(
         @Nullable String group,
         @Nullable String ttl,
         @Nullable String maxPins,
-        @Nullable String onUnavailable) {
+        @Nullable String onUnavailable,
+        @Nullable String onRetry) {
 
     /** Those that are set, by name. */
     public Map<String, String> arguments() {
@@ -35,6 +37,7 @@ public record ClientSettings(
         given.put("ttl", ttl);
         given.put("max-pins", maxPins);
         given.put("on-unavailable", onUnavailable);
+        given.put("on-retry", onRetry);
         given.values().removeIf(Objects::isNull);
         return given;
     }

@@ -139,23 +139,4 @@ public final class RequestText {
             return bytes;
         }
     }
-
-    /** Equal for paths that differ only in segments with a digit, which are ids more often than not. */
-    public static int kindOf(String method, String path) {
-        int kind = method.hashCode();
-        int segment = 0;
-        boolean id = false;
-        for (int i = 0; i <= path.length(); i++) {
-            char c = i < path.length() ? path.charAt(i) : '/';
-            if (c == '/') {
-                kind = 31 * kind + (id ? 1 : segment);
-                segment = 0;
-                id = false;
-            } else {
-                segment = 31 * segment + c;
-                id |= c >= '0' && c <= '9';
-            }
-        }
-        return kind;
-    }
 }

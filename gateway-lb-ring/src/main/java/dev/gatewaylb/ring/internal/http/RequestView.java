@@ -5,6 +5,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.http.HttpHeaders;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
 
 /** A request as its HTTP stack shows it: what keys are read from, and what the stack can see of its fate. */
 public interface RequestView {
@@ -50,5 +52,10 @@ public interface RequestView {
     /** For an upgrade, tests whether the instance accepts a connection. A refusal would come too late to fail over. */
     default Mono<Boolean> accepts(ServiceInstance instance) {
         return Mono.just(true);
+    }
+
+    /** Where the request goes on after it has waited for a store or the registry, whose threads it must not keep. */
+    default Scheduler scheduler() {
+        return Schedulers.parallel();
     }
 }

@@ -10,7 +10,6 @@ import dev.gatewaylb.ring.internal.route.Route;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /** A request's first step: reads its key, and begins a {@link RingRequest} or rejects it. */
 public final class Admission {
@@ -26,7 +25,7 @@ public final class Admission {
         Service service = route.service();
         if (!service.known().isDone()) {
             return Mono.fromFuture(service.known(), true)
-                    .publishOn(Schedulers.parallel())
+                    .publishOn(view.scheduler())
                     .then(Mono.defer(() -> admit(route, view, accepted, rejected)));
         }
         KeyExpression key = route.config().key();

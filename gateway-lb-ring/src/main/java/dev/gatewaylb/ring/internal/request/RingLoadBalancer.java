@@ -69,7 +69,9 @@ public final class RingLoadBalancer implements ReactorServiceInstanceLoadBalance
         CompletableFuture<Decision> decision = ring.choose(eligible);
         return decision.isDone()
                 ? respond(ring, decision.join(), eligible)
-                : Mono.fromFuture(decision, true).flatMap(made -> respond(ring, made, eligible));
+                : Mono.fromFuture(decision, true)
+                        .publishOn(ring.view().scheduler())
+                        .flatMap(made -> respond(ring, made, eligible));
     }
 
     private static Mono<Response<ServiceInstance>> respond(
@@ -87,7 +89,7 @@ public final class RingLoadBalancer implements ReactorServiceInstanceLoadBalance
             if (accepts) {
                 return chosen;
             }
-            return ring.failed(new ConnectException("The instance did not accept a connection"))
+            return ring.failed(new ConnectException("The instance did not accept a connection"), Sent.NOTHING)
                     ? choose(ring, eligible)
                     : Mono.just(new EmptyResponse());
         });

@@ -13,7 +13,9 @@ import dev.gatewaylb.ring.internal.cluster.Outcome;
 import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.cluster.Service;
-import dev.gatewaylb.ring.internal.http.RequestText;
+import dev.gatewaylb.ring.internal.http.GrpcStatus;
+import dev.gatewaylb.ring.internal.http.IssuedId;
+import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.pin.Pin;
@@ -102,11 +104,21 @@ public final class RingRequest {
 
     /** Begins the first pass, or one that the user's retry asks for. */
     public synchronized void beginAttempt() {
+        if (attempt != null && isEstablished() && route.retriesStay()) {
+            release(attempt);
+        }
         closeAttempt(false);
         decision = null;
         connectError = null;
         connects = 0;
         enter(State.CHOOSING);
+    }
+
+    /** Whether the session was there before this request, so that another instance would lack it. */
+    private boolean isEstablished() {
+        return session.pin() != null
+                ? !claimed
+                : session.key() != null && route.group().holder() == Affinity.Holder.NOBODY;
     }
 
     /**
@@ -167,7 +179,7 @@ public final class RingRequest {
                 && route.group().holder().shared()
                 && service().members().mayLack(pin, now)) {
             caughtUp = true;
-            settled = service().catchUp(pin.instance()).thenApply(done -> false);
+            settled = service().catchUp(pin, route.config().ttl()).thenApply(done -> false);
         } else if (pin == null && member == null) {
             // The ring has nobody for this key, yet a pin that only a server holds may.
             settled = session.find().thenApply(done -> session.pin() == null);
@@ -204,11 +216,18 @@ public final class RingRequest {
             if (member != null) {
                 connects++;
                 attempt = new Attempt(service(), member, view.endIsSeen(), now);
+                if (!view.isUpgrade()) {
+                    attempt.awaitAnswer();
+                }
                 loadedKey = view.endIsSeen() ? session.key() : null;
                 route.addKeyLoad(loadedKey, 1);
             }
         }
         route.countDecision(made.reason());
+        Pin pin = session.pin();
+        if (pin != null && route.group().holder().shared()) {
+            route.checkClock(pin, now);
+        }
         // A pin that is only passed over is still in use. One to an unknown instance must be left to age, and one that
         // this request wrote has had no second use, which is how a full store tells a session from a one-off key.
         session.used(member, made.reason() != Reason.LAGGING && !claimed, now);
@@ -216,7 +235,7 @@ public final class RingRequest {
     }
 
     /** Reports the attempt's response. The future is for a pin that moves with it. */
-    public CompletableFuture<Void> responded(int status) {
+    public CompletableFuture<Void> responded(int status, HttpHeaders response) {
         if (state == State.CHOOSING && connects == 0) {
             route.warnOfBypass();
         }
@@ -225,21 +244,21 @@ public final class RingRequest {
             return report(new Outcome.Connected());
         }
         return report(
-                !failing.isEmpty() && failing.contains(status)
-                        ? new Outcome.BadStatus(kind(), client())
-                        : new Outcome.Answered(kind()));
+                !failing.isEmpty() && failing.contains(GrpcStatus.orHttp(status, response))
+                        ? new Outcome.BadStatus(client())
+                        : new Outcome.Answered());
     }
 
     /** Reports the attempt's error. True if nothing was sent, and the stack should pass through the balancer again. */
     @SuppressWarnings("FutureReturnValueIgnored") // No pin moves on a failure.
-    public boolean failed(Throwable error) {
-        Failure failure = Failure.of(error);
-        if (state != State.FORWARDED || failure == Failure.OTHER) {
+    public boolean failed(Throwable error, Sent sent) {
+        Outcome outcome = state == State.FORWARDED ? Failure.of(error).outcome(sent, client()) : null;
+        if (outcome == null) {
             return false;
         }
-        connectError = failure == Failure.CONNECT ? error : null;
-        report(failure == Failure.CONNECT ? new Outcome.Refused() : new Outcome.Failed(kind(), client()));
-        return state == State.CHOOSING;
+        connectError = outcome instanceof Outcome.Reset ? null : error;
+        report(outcome);
+        return state == State.CHOOSING && sent != Sent.BODY;
     }
 
     /** Ends the attempt's wait. Completes once a pin that was waiting for an answer has moved. */
@@ -251,22 +270,35 @@ public final class RingRequest {
                 return DONE;
             }
             attempt.report(outcome);
-            if (outcome instanceof Outcome.Refused) {
-                closeAttempt(true);
-                state = connects < MOST_CONNECTS ? State.CHOOSING : State.IDLE;
-                decision = connects < MOST_CONNECTS ? made : Decision.NO_INSTANCE;
+            if (outcome instanceof Outcome.Refused || outcome instanceof Outcome.Unsent) {
+                failOver(outcome instanceof Outcome.Refused);
             } else if (outcome.reached()) {
                 state = State.ANSWERED;
             }
         }
         Pin pin = session.pin();
         Member member = requireNonNull(made.member());
-        return outcome.reached()
-                        && made.reason().moves()
-                        && pin != null
-                        && !pin.instance().equals(member.id())
+        // A session that this request began is wherever it is answered.
+        boolean follows = made.reason().moves() || (claimed && made.reason() == Reason.RETRY);
+        return outcome.reached() && follows && pin != null && !pin.instance().equals(member.id())
                 ? pinTo(member, made.reason()).thenAccept(written -> {})
                 : DONE;
+    }
+
+    /** An instance that is only slow to connect is not lost. Its sessions keep their pins, as in a retry. */
+    private void failOver(boolean refused) {
+        boolean lost = refused || !isEstablished();
+        closeAttempt(lost);
+        if (!lost && (route.retriesStay() || !route.config().failover())) {
+            tried = null;
+            decision = Decision.UNAVAILABLE;
+            state = State.IDLE;
+        } else if (connects == MOST_CONNECTS) {
+            decision = Decision.NO_INSTANCE;
+            state = State.IDLE;
+        } else {
+            state = State.CHOOSING;
+        }
     }
 
     /** Why no instance took the latest pass; null if one did, or if the service has none at all. */
@@ -285,10 +317,21 @@ public final class RingRequest {
         if (state != State.ANSWERED) {
             return DONE;
         }
-        CompletableFuture<Void> done = session.respond(view, requireNonNull(decision), status, response);
+        Decision made = requireNonNull(decision);
+        if (made.reason() == Reason.RETRY && isEstablished() && issuesSession(response)) {
+            route.warnOfReplacedSession();
+        }
+        CompletableFuture<Void> done = session.respond(view, made, status, response);
         boolean streams = status == HttpStatus.SWITCHING_PROTOCOLS.value()
                 || response.getFirst(HttpHeaders.CONTENT_LENGTH) == null;
         return streams ? done.thenRun(this::stream) : done;
+    }
+
+    private boolean issuesSession(HttpHeaders response) {
+        KeySource learn = route.config().learn();
+        return learn != null
+                ? IssuedId.in(response, learn, service().now()) != null
+                : response.getFirst(HttpHeaders.SET_COOKIE) != null;
     }
 
     private synchronized void stream() {
@@ -325,10 +368,6 @@ public final class RingRequest {
 
     private synchronized void enter(State next) {
         state = state == State.ENDED ? state : next;
-    }
-
-    private int kind() {
-        return RequestText.kindOf(view.method(), view.originalPath());
     }
 
     private int client() {

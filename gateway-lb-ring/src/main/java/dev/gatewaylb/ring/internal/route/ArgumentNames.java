@@ -15,7 +15,16 @@ import org.jspecify.annotations.Nullable;
 final class ArgumentNames {
 
     static final List<String> NAMES = List.of(
-            "key", "sticky", "ttl", "max-pins", "group", "learn", "load-factor", "on-missing-key", "on-unavailable");
+            "key",
+            "sticky",
+            "ttl",
+            "max-pins",
+            "group",
+            "learn",
+            "load-factor",
+            "on-missing-key",
+            "on-unavailable",
+            "on-retry");
 
     private static final Pattern SHORTCUT = Pattern.compile("_?genkey_?(\\d{1,6})");
 

@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.internal.route;
 
 import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.affinity.Session;
@@ -10,6 +11,7 @@ import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.pin.Digest;
+import dev.gatewaylb.ring.pin.Pin;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -26,10 +28,12 @@ public final class Route {
 
     private static final Log LOG = LogFactory.getLog(Route.class);
     private static final int KEY_SLOTS = 4096;
+    private static final long SKEW_MILLIS = 30_000;
 
     private final RouteConfig config;
     private final Affinity affinity;
     private final Group group;
+    private final Warnings warnings;
     private final boolean keyWaits;
     private final LongAdder[] decisions;
     private final LongAdder[] moves;
@@ -39,7 +43,8 @@ public final class Route {
     /** Requests in flight by key. Keys that share a slot can only look hotter than they are. */
     private final @Nullable AtomicIntegerArray keyLoad;
 
-    Route(RouteConfig config, Affinity affinity, Group group, @Nullable Route previous) {
+    Route(RouteConfig config, Affinity affinity, Group group, Warnings warnings, @Nullable Route previous) {
+        this.warnings = warnings;
         this.config = config;
         this.affinity = affinity;
         this.group = group;
@@ -75,6 +80,13 @@ public final class Route {
     /** Whether a source of its key may take time to answer. */
     public boolean keyWaits() {
         return keyWaits;
+    }
+
+    /** Whether a session's retry goes to its own instance. By default it does where another would replace the session. */
+    public boolean retriesStay() {
+        return config.onRetry() == null
+                ? config.learn() != null || group.holder() == Affinity.Holder.CLIENT
+                : config.onRetry() == RouteConfig.OnRetry.STAY;
     }
 
     /** What to ask the {@link Decider} for a session. It changes nothing. */
@@ -126,6 +138,30 @@ public final class Route {
 
     public void countMove(Reason reason) {
         moves[reason.index()].increment();
+    }
+
+    public void warnOfReplacedSession() {
+        warnings.raise(
+                Warnings.Code.RETRY_REPLACED_SESSION,
+                config.name(),
+                "",
+                "On route '" + Printable.of(config.name())
+                        + "', a session's request was retried on another instance, which answered with a cookie or an id."
+                        + " That has probably replaced the session. Add on-retry: stay to the arguments of its Ring.");
+    }
+
+    /** Takes a pin that may come from another gateway. */
+    public void checkClock(Pin pin, long now) {
+        long ahead = Math.max(pin.created(), pin.lastUsed()) - now;
+        if (ahead > SKEW_MILLIS) {
+            warnings.raise(
+                    Warnings.Code.CLOCK_SKEW,
+                    config.service(),
+                    "",
+                    "A pin of " + Printable.of(config.service()) + " was written by a clock that is at least "
+                            + ahead / 1000
+                            + " s ahead of this gateway's. Idle sessions may expire early or late. Synchronize the gateways' clocks, as with NTP.");
+        }
     }
 
     public void warnOfBypass() {

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param group empty in defaults that name none
  * @param loadFactor above 1, or 0 for off
  * @param failover whether a session may go elsewhere while its instance is unavailable
+ * @param onRetry null for what suits the mode
  */
 public record RouteConfig(
         String id,
@@ -35,10 +36,29 @@ public record RouteConfig(
         @Nullable KeySource learn,
         double loadFactor,
         boolean rejectMissingKey,
-        boolean failover) {
+        boolean failover,
+        @Nullable OnRetry onRetry) {
+
+    /** Where the user's {@code Retry} sends a session's request. */
+    public enum OnRetry {
+        STAY,
+        NEXT
+    }
 
     public static final RouteConfig DEFAULT = new RouteConfig(
-            "", "", "", KeyExpression.NONE, Sticky.MEMORY, Duration.ofMinutes(30), 200_000, "", null, 0, false, true);
+            "",
+            "",
+            "",
+            KeyExpression.NONE,
+            Sticky.MEMORY,
+            Duration.ofMinutes(30),
+            200_000,
+            "",
+            null,
+            0,
+            false,
+            true,
+            null);
 
     /** The name of a route that has no id. It names cookies and Redis keys, so it is a stored format. */
     public static String madeUpName(String service, List<String> predicates) {
@@ -77,7 +97,8 @@ public record RouteConfig(
                         given,
                         "on-unavailable",
                         value -> value.oneOf("failover", "reject").equals("failover"),
-                        failover));
+                        failover),
+                given.containsKey("on-retry") ? onRetry(given.get("on-retry")) : onRetry);
     }
 
     /**
@@ -89,6 +110,10 @@ public record RouteConfig(
         if (loadFactor != 0 && !failover) {
             throw new IllegalArgumentException("load-factor " + loadFactor + " sends a key past its owner, which"
                     + " on-unavailable: reject forbids; drop one of them");
+        }
+        if (onRetry == OnRetry.NEXT && !failover) {
+            throw new IllegalArgumentException(
+                    "on-retry: next sends a session to another instance, which on-unavailable: reject forbids; use on-retry: stay");
         }
         return new RouteConfig(
                 routeId,
@@ -102,7 +127,8 @@ public record RouteConfig(
                 learn,
                 loadFactor,
                 rejectMissingKey,
-                failover);
+                failover,
+                onRetry);
     }
 
     /** @throws IllegalArgumentException if the value of {@code sticky} cannot work here */
@@ -153,6 +179,10 @@ public record RouteConfig(
             throw value.wrong("one cookie:NAME or header:NAME, such as cookie:JSESSIONID");
         }
         return source;
+    }
+
+    private static OnRetry onRetry(Setting value) {
+        return value.oneOf("stay", "next").equals("stay") ? OnRetry.STAY : OnRetry.NEXT;
     }
 
     private static double loadFactor(Setting value) {

@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.route;
 import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.internal.RingClock;
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.affinity.Sticky;
@@ -33,7 +34,8 @@ public final class RouteRegistry implements AutoCloseable {
 
     private final Supplier<RingSettings> settings;
     private final Affinity.Stores stores;
-    private final RouteWarnings warnings = new RouteWarnings();
+    private final Warnings warnings;
+    private final RouteWarnings advice = new RouteWarnings();
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private Map<String, List<RouteConfig>> byStack = Map.of();
     private @Nullable CookieSettings cookies;
@@ -46,6 +48,7 @@ public final class RouteRegistry implements AutoCloseable {
     public RouteRegistry(Supplier<RingSettings> settings, Affinity.Stores stores) {
         this.settings = settings;
         this.stores = stores;
+        this.warnings = new Warnings(stores.clock());
     }
 
     public RingSettings settings() {
@@ -54,6 +57,10 @@ public final class RouteRegistry implements AutoCloseable {
 
     public RingClock clock() {
         return stores.clock();
+    }
+
+    public Warnings warnings() {
+        return warnings;
     }
 
     public int shards() {
@@ -145,7 +152,7 @@ public final class RouteRegistry implements AutoCloseable {
                 .toList();
         all.forEach(new RouteConflicts()::add);
         // The clients are installed before a gateway has loaded its routes.
-        warnings.review(
+        advice.review(
                 all, current.enabled() && !next.isEmpty() ? current.services().keySet() : Set.of());
 
         Map<String, Route> before = routes;
@@ -178,7 +185,8 @@ public final class RouteRegistry implements AutoCloseable {
                             : new Group(service, id.name(), id.sticky(), affinity, config.ttl(), config.maxPins()));
             group.limit(config.ttl(), config.maxPins());
             nextRoutes.put(
-                    config.name(), same ? requireNonNull(previous) : new Route(config, affinity, group, previous));
+                    config.name(),
+                    same ? requireNonNull(previous) : new Route(config, affinity, group, warnings, previous));
         }
         Map<GroupId, Group> unused = new HashMap<>(groups);
         unused.keySet().removeAll(nextGroups.keySet());

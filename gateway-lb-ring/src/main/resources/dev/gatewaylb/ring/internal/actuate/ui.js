@@ -4,7 +4,7 @@
 const ENDPOINT = location.pathname.replace(/\/ui$/, "");
 const PAGE_SIZE = 50;
 // In order of how much they need an operator, each with its colour.
-const STATES = { ejected: "bad", unhealthy: "bad", trial: "warn", lingering: "warn", draining: "warn", warming: "good", active: "good" };
+const STATES = { ejected: "bad", unhealthy: "bad", suspect: "warn", trial: "warn", lingering: "warn", draining: "warn", warming: "good", active: "good" };
 
 const view = {
   state: null,

@@ -39,8 +39,6 @@ final class Bench {
         }
     }
 
-    static final int PAGE = 1;
-
     private static final RingSettings BASE = new LiveSettings(new StandardEnvironment()).get();
     private static final CookieSeal SEAL = new CookieSeal(List.of(new byte[32]));
 
@@ -143,15 +141,15 @@ final class Bench {
         return visit;
     }
 
-    void answer(String id, int kind) {
+    void answer(String id) {
         Visit visit = on(id);
-        visit.answered(kind).join();
+        visit.answered().join();
         visit.end();
     }
 
-    void fail(String id, int kind, int client) {
+    void fail(String id, int client) {
         Visit visit = on(id);
-        visit.failed(kind, client);
+        visit.reset(client);
         visit.end();
     }
 
@@ -164,7 +162,7 @@ final class Bench {
     /** Refusals as they come in a fleet that is otherwise at work. */
     void refuse(String id, int times, String healthy) {
         for (int i = 0; i < times; i++) {
-            answer(healthy, PAGE);
+            answer(healthy);
             refuse(id);
         }
     }
@@ -173,7 +171,7 @@ final class Bench {
     Decision request(String key) {
         Visit visit = visit(key);
         Decision decision = visit.next(null).join();
-        visit.answered(PAGE).join();
+        visit.answered().join();
         visit.end();
         return decision;
     }

@@ -1,6 +1,5 @@
 package dev.gatewaylb.ring.internal.cluster;
 
-import static dev.gatewaylb.ring.internal.cluster.Bench.PAGE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.affinity.Sticky;
@@ -103,7 +102,7 @@ class DecisionTest {
 
         Visit visit = bench.visit(key);
         assertThat(visit.next(Set.of("b")).join()).isSameAs(bench.member("b").because(Reason.FILTERED));
-        visit.answered(PAGE).join();
+        visit.answered().join();
 
         assertThat(bench.request(key)).isSameAs(bench.member("a").because(Reason.PINNED));
         assertThat(bench.visit(key).next(Set.of()).join().reason()).isEqualTo(Reason.NO_INSTANCE);
@@ -150,8 +149,13 @@ class DecisionTest {
                 .as("the registry has not spoken since")
                 .isEqualTo(Reason.LAGGING);
         bench.list("a");
+        assertThat(reason.apply(new Pin("unseen", made, made)))
+                .as("the list may be stale")
+                .isEqualTo(Reason.LAGGING);
+        bench.clock.advance(Duration.ofMinutes(5));
+        bench.list("a");
         assertThat(reason.apply(new Pin("unseen", made, made))).isEqualTo(Reason.GONE);
-        assertThat(lookedFor).containsExactly("left", "unseen");
+        assertThat(lookedFor).containsExactly("left", "unseen", "unseen");
     }
 
     @Test
@@ -263,7 +267,7 @@ class DecisionTest {
             bench.clock.advance(Duration.ofSeconds(5));
             bench.rings.maintain();
             bench.rings.maintain();
-            bench.answer("a", PAGE);
+            bench.answer("a");
             Client.keys("key", 20).forEach(bench::request);
 
             assertThat(log.linesWith("cluster.Service").stream()

@@ -1,6 +1,5 @@
 package dev.gatewaylb.ring.internal.cluster;
 
-import static dev.gatewaylb.ring.internal.cluster.Bench.PAGE;
 import static dev.gatewaylb.ring.internal.cluster.Member.State.ACTIVE;
 import static dev.gatewaylb.ring.internal.cluster.Member.State.EJECTED;
 import static dev.gatewaylb.ring.internal.cluster.Member.State.TRIAL;
@@ -28,7 +27,7 @@ class EjectionTest {
     @Test
     void fiveFailuresInARowEjectAndAnAnswerStartsTheCountAgain() {
         bench.refuse("a", 4, "d");
-        bench.answer("a", PAGE);
+        bench.answer("a");
         bench.refuse("a", 4, "d");
         assertThat(bench.state("a")).isEqualTo(ACTIVE);
         bench.refuse("a", 1, "d");
@@ -49,7 +48,7 @@ class EjectionTest {
         for (long seconds : List.of(10, 20)) {
             bench.refuse("a", 5, "d");
             assertEjectedFor(seconds);
-            bench.answer("a", PAGE);
+            bench.answer("a");
             assertThat(bench.state("a")).isEqualTo(ACTIVE);
         }
         bench.clock.advance(Duration.ofMinutes(5));
@@ -108,35 +107,33 @@ class EjectionTest {
         assertThat(Stream.of("a", "b", "c", "d").map(bench::state)).containsOnly(ACTIVE);
     }
 
+    /** Resets as they come in a fleet that is otherwise at work. */
+    void reset(String id, int client) {
+        bench.answer("d");
+        bench.fail(id, client);
+    }
+
     @Test
-    void oneClientsTimeoutsEjectNobodyButASecondClientsDoes() {
-        bench.answer("d", PAGE);
+    void withoutProbesOneClientsResetsEjectNobodyButASecondClientsDoes() {
         for (int i = 0; i < 20; i++) {
-            bench.fail("a", PAGE, 7);
+            reset("a", 7);
         }
         assertThat(bench.state("a")).isEqualTo(ACTIVE);
-        bench.fail("a", PAGE, 8);
+        reset("a", 8);
         assertThat(bench.state("a")).isEqualTo(EJECTED);
     }
 
     @Test
-    void aPathThatNeverAnsweredOrFailsEverywhereEjectsNobody() {
-        bench.answer("d", PAGE);
+    void aPathThatFailsEverywhereEjectsNobody() {
+        bench.answer("d");
         for (int client = 0; client < 20; client++) {
-            bench.fail("a", PAGE + 1, client);
-            bench.fail("a", PAGE + 256, client);
-            bench.fail("b", PAGE, client);
-            bench.fail("c", PAGE, client);
+            for (String id : List.of("a", "b", "c")) {
+                Visit visit = bench.on(id);
+                visit.badStatus(client);
+                visit.end();
+            }
         }
         assertThat(Stream.of("a", "b", "c").map(bench::state)).containsOnly(ACTIVE);
-    }
-
-    @Test
-    void timeoutsDoNotCountAgainstAnInstanceThatAnsweredMeanwhile() {
-        List<Visit> slow = Stream.generate(() -> bench.on("a")).limit(10).toList();
-        bench.answer("a", PAGE);
-        IntStream.range(0, slow.size()).forEach(client -> slow.get(client).failed(PAGE, client));
-        assertThat(bench.state("a")).isEqualTo(ACTIVE);
     }
 
     @Test
@@ -148,7 +145,7 @@ class EjectionTest {
 
         for (int client = 0; client < 5; client++) {
             bench.on("b").connected().join();
-            bench.fail("b", PAGE, client);
+            reset("b", client);
         }
         assertThat(bench.state("b")).isEqualTo(EJECTED);
     }
@@ -162,13 +159,13 @@ class EjectionTest {
 
     @Test
     void anEarlierRunsClientsDoNotCountInTheNext() {
-        bench.answer("d", PAGE);
-        bench.fail("a", PAGE, 1);
-        bench.fail("a", PAGE, 2);
-        bench.answer("a", PAGE);
+        bench.answer("d");
+        bench.fail("a", 1);
+        bench.fail("a", 2);
+        bench.answer("a");
 
         bench.refuse("a");
-        IntStream.range(0, 10).forEach(i -> bench.fail("a", PAGE, 3));
+        IntStream.range(0, 10).forEach(i -> reset("a", 3));
 
         assertThat(bench.state("a")).isEqualTo(ACTIVE);
     }
@@ -181,19 +178,6 @@ class EjectionTest {
             socket.end();
             bench.refuse("a");
         }
-        assertThat(bench.state("a")).isEqualTo(EJECTED);
-    }
-
-    @Test
-    void aPathThatFailsEverywhereDoesNotExcuseAnother() {
-        int slow = PAGE + 1;
-        bench.answer("d", PAGE);
-        bench.answer("d", slow);
-        bench.fail("b", slow, 1);
-        bench.fail("c", slow, 2);
-
-        IntStream.range(0, 5).forEach(client -> bench.fail("a", PAGE, client));
-
         assertThat(bench.state("a")).isEqualTo(EJECTED);
     }
 

@@ -1,6 +1,5 @@
 package dev.gatewaylb.ring.internal.cluster;
 
-import static dev.gatewaylb.ring.internal.cluster.Bench.PAGE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.affinity.Sticky;
@@ -99,7 +98,7 @@ class RaceTest {
                         visit.refused();
                         decision = visit.next(null).join();
                     }
-                    visit.answered(PAGE).join();
+                    visit.answered().join();
                     visit.end();
                     return decision;
                 },

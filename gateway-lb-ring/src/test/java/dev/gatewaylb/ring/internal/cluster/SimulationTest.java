@@ -1,6 +1,5 @@
 package dev.gatewaylb.ring.internal.cluster;
 
-import static dev.gatewaylb.ring.internal.cluster.Bench.PAGE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.hash.HashRing;
@@ -150,6 +149,7 @@ class SimulationTest {
             }
             String pinned = held ? session.instance() : null;
 
+            boolean began = pinned == null;
             Visit visit = bench.visit(key);
             Set<String> tried = new HashSet<>();
             Set<String> refused = new HashSet<>();
@@ -179,8 +179,8 @@ class SimulationTest {
                     refused.add(expected);
                     continue;
                 }
-                visit.answered(PAGE).join();
-                pinned = lost ? expected : pinned;
+                visit.answered().join();
+                pinned = lost || began ? expected : pinned;
                 if (!retry) {
                     open.add(visit);
                     break;

@@ -4,6 +4,7 @@ import dev.gatewaylb.ring.internal.affinity.Cookies;
 import dev.gatewaylb.ring.internal.affinity.Session;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.internal.request.RingRequest;
+import dev.gatewaylb.ring.internal.request.Sent;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.pin.Pin;
 import java.net.URI;
@@ -67,16 +68,26 @@ public final class Visit {
         return session.pin();
     }
 
-    CompletableFuture<Void> answered(int kind) {
-        return request.report(new Outcome.Answered(kind));
+    CompletableFuture<Void> answered() {
+        return request.report(new Outcome.Answered());
     }
 
     CompletableFuture<Void> connected() {
         return request.report(new Outcome.Connected());
     }
 
-    void failed(int kind, int client) {
-        request.report(new Outcome.Failed(kind, client)).join();
+    void reset(int client) {
+        request.report(new Outcome.Reset(client)).join();
+    }
+
+    void badStatus(int client) {
+        request.report(new Outcome.BadStatus(client)).join();
+    }
+
+    /** Returns whether the request fails over. */
+    boolean failed(Throwable error, Sent sent) {
+        failsOver = request.failed(error, sent);
+        return failsOver;
     }
 
     void refused() {
@@ -90,7 +101,7 @@ public final class Visit {
         for (int i = 0; i < headers.length; i += 2) {
             response.add(headers[i], headers[i + 1]);
         }
-        answered(Bench.PAGE).join();
+        answered().join();
         request.beforeCommit(200, response).join();
     }
 

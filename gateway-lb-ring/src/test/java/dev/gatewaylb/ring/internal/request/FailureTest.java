@@ -3,15 +3,19 @@ package dev.gatewaylb.ring.internal.request;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.gatewaylb.ring.internal.cluster.Outcome;
+import dev.gatewaylb.testing.BadTlsPort;
 import dev.gatewaylb.testing.DarkPort;
 import dev.gatewaylb.testing.Programs;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.SocketException;
 import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.http.client.ClientHttpRequestFactory;
@@ -45,7 +49,7 @@ class FailureTest {
     @MethodSource("clients")
     void aConnectThatTimesOutSentNothing(ClientHttpRequestFactory client) throws IOException {
         try (DarkPort dark = new DarkPort()) {
-            assertThat(failure(client, dark.port())).isEqualTo(Failure.CONNECT);
+            assertThat(failure(client, dark.port())).isEqualTo(Failure.CONNECT_TIMEOUT);
         }
     }
 
@@ -53,13 +57,39 @@ class FailureTest {
     @MethodSource("clients")
     void aReadThatTimesOutMayHaveArrived(ClientHttpRequestFactory client) throws IOException {
         try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            assertThat(failure(client, silent.getLocalPort())).isEqualTo(Failure.TRANSPORT);
+            assertThat(failure(client, silent.getLocalPort())).isEqualTo(Failure.TIMEOUT);
         }
     }
 
+    @ParameterizedTest
+    @MethodSource("clients")
+    void aFailedHandshakeSentNothing(ClientHttpRequestFactory client) throws Exception {
+        for (BadTlsPort.Fault fault : BadTlsPort.Fault.values()) {
+            try (BadTlsPort bad = new BadTlsPort(fault)) {
+                assertThat(failure(client, bad.instance().getUri().toString()))
+                        .as(fault.name())
+                        .isEqualTo(Failure.CONNECT);
+            }
+        }
+    }
+
+    /** The error as NIO throws it. No test can take the network away. */
+    @Test
+    void anUnreachableNetworkWasSentNothing() {
+        SocketException error = new SocketException("Network is unreachable");
+        error.setStackTrace(new StackTraceElement[] {new StackTraceElement("sun.nio.ch.Net", "connect", null, -1)});
+
+        assertThat(Failure.of(error)).isEqualTo(Failure.CONNECT);
+        assertThat(Failure.of(new SocketException("Network is unreachable")).outcome(Sent.NOTHING, 0))
+                .isEqualTo(new Outcome.Refused());
+    }
+
     private static Failure failure(ClientHttpRequestFactory client, int port) {
+        return failure(client, "http://127.0.0.1:" + port);
+    }
+
+    private static Failure failure(ClientHttpRequestFactory client, String uri) {
         RestClient rest = RestClient.builder().requestFactory(client).build();
-        return Failure.of(catchThrowable(
-                () -> rest.get().uri("http://127.0.0.1:" + port).retrieve().toBodilessEntity()));
+        return Failure.of(catchThrowable(() -> rest.get().uri(uri).retrieve().toBodilessEntity()));
     }
 }

@@ -1,11 +1,14 @@
 package dev.gatewaylb.ring.internal.stack.client;
 
+import dev.gatewaylb.ring.internal.request.Sent;
+import java.util.Objects;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.loadbalancer.CompletionContext;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerLifecycle;
 import org.springframework.cloud.client.loadbalancer.Request;
 import org.springframework.cloud.client.loadbalancer.Response;
 import org.springframework.cloud.client.loadbalancer.ResponseData;
+import org.springframework.http.HttpHeaders;
 
 /** Tells the ring how each of a client's attempts went, so that it ejects and moves pins as a gateway does. */
 public final class ClientOutcomes implements LoadBalancerLifecycle<Object, Object, ServiceInstance> {
@@ -38,9 +41,12 @@ public final class ClientOutcomes implements LoadBalancerLifecycle<Object, Objec
         }
         if (completion.getThrowable() != null) {
             // Whether there is another attempt is up to Spring's retry.
-            chosen.ring().failed(completion.getThrowable());
+            chosen.ring().failed(completion.getThrowable(), Sent.PERHAPS);
         } else if (completion.getClientResponse() instanceof ResponseData data && data.getHttpStatus() != null) {
-            chosen.ring().responded(data.getHttpStatus().value());
+            chosen.ring()
+                    .responded(
+                            data.getHttpStatus().value(),
+                            Objects.requireNonNullElse(data.getHeaders(), HttpHeaders.EMPTY));
         }
     }
 }

@@ -5,6 +5,8 @@ import dev.gatewaylb.ring.internal.request.RingRequest;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.security.Principal;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
@@ -18,6 +20,8 @@ import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.SignalType;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
 import reactor.netty.http.server.HttpServerRequest;
 
 /** One request in the reactive gateway, as the three filters of its {@code Ring} share it. */
@@ -91,6 +95,23 @@ final class ReactiveExchange implements RequestView {
     static int status(ServerWebExchange exchange) {
         HttpStatusCode status = exchange.getResponse().getStatusCode();
         return status == null ? HttpStatus.OK.value() : status.value();
+    }
+
+    /** Waits for a store, and goes on where the request was. */
+    Mono<Void> after(CompletableFuture<Void> future) {
+        return future.isDone() && !future.isCompletedExceptionally()
+                ? Mono.empty()
+                : Mono.fromFuture(future, true).publishOn(scheduler());
+    }
+
+    @Override
+    public Scheduler scheduler() {
+        AtomicReference<Scheduler> loop = new AtomicReference<>(Schedulers.parallel());
+        if (nativeRequest(exchange.getRequest()) instanceof HttpServerRequest server) {
+            server.withConnection(connection ->
+                    loop.set(Schedulers.fromExecutor(connection.channel().eventLoop())));
+        }
+        return loop.get();
     }
 
     @Override

@@ -113,7 +113,7 @@ final class RingFilters {
             exchange.getResponse().beforeCommit(() -> {
                 int status =
                         view.upgraded() ? HttpStatus.SWITCHING_PROTOCOLS.value() : ReactiveExchange.status(exchange);
-                return after(
+                return view.after(
                         view.upgraded()
                                 ? answered(exchange, request, status)
                                 : request.beforeCommit(
@@ -129,8 +129,8 @@ final class RingFilters {
     }
 
     private static CompletableFuture<Void> answered(ServerWebExchange exchange, RingRequest request, int status) {
-        CompletableFuture<Void> moved = request.responded(status);
         HttpHeaders headers = exchange.getResponse().getHeaders();
+        CompletableFuture<Void> moved = request.responded(status, headers);
         return moved.isDone()
                 ? request.beforeCommit(status, headers)
                 : moved.thenCompose(done -> request.beforeCommit(status, headers));
@@ -145,31 +145,33 @@ final class RingFilters {
         exchange.getAttributes().put(RingRequest.ATTRIBUTE, request);
         request.beginAttempt();
         URI balanced = exchange.getRequiredAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
+        if ("https".equals(balanced.getScheme()) && !route.service().forcesTls()) {
+            route.service().forceTls();
+        }
         return send(exchange, chain, request, balanced).then(Mono.defer(() -> {
             int status = ReactiveExchange.status(exchange);
-            return after(waitsForCommit(view) ? request.responded(status) : answered(exchange, request, status));
+            return view.after(
+                    waitsForCommit(view)
+                            ? request.responded(status, exchange.getResponse().getHeaders())
+                            : answered(exchange, request, status));
         }));
     }
 
-    /** Nothing has read the body before a connection is made, so failing over needs no buffer. */
     private static Mono<Void> send(
             ServerWebExchange exchange, GatewayFilterChain chain, RingRequest request, URI balanced) {
         Object earlierResponse = exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR);
-        return chain.filter(exchange).onErrorResume(error -> {
+        WatchedRequest watched = new WatchedRequest(exchange.getRequest());
+        return chain.filter(exchange.mutate().request(watched).build()).onErrorResume(error -> {
             // Before the request is routed and after its response, an error is from another filter's own call.
             boolean fromInstance = ServerWebExchangeUtils.isAlreadyRouted(exchange)
                     && Objects.equals(
                             exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR), earlierResponse);
-            if (fromInstance && request.failed(error)) {
+            if (fromInstance && request.failed(error, watched.sent())) {
                 ServerWebExchangeUtils.reset(exchange);
                 exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR, balanced);
                 return send(exchange, chain, request, balanced);
             }
             return Mono.error(Objects.requireNonNullElse(request.rejection(), error));
         });
-    }
-
-    private static Mono<Void> after(CompletableFuture<Void> future) {
-        return future.isDone() && !future.isCompletedExceptionally() ? Mono.empty() : Mono.fromFuture(future, true);
     }
 }

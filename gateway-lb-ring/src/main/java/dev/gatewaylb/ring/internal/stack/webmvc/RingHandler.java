@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.stack.webmvc;
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.request.RequestRejectedException;
 import dev.gatewaylb.ring.internal.request.RingRequest;
+import dev.gatewaylb.ring.internal.request.Sent;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -73,15 +74,15 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
             try {
                 response = balanced.handle(body.fromTheStart());
             } catch (Exception e) {
-                if (exchange.ended() || body.failed() || !ring.failed(e)) {
+                if (exchange.ended()
+                        || body.failed()
+                        || !ring.failed(e, body.replayable() ? Sent.PERHAPS : Sent.BODY)) {
                     throw explain(e, ring);
                 }
-                if (!body.replayable()) {
-                    throw e;
-                }
+
                 continue;
             }
-            ring.responded(response.statusCode().value()).join();
+            ring.responded(response.statusCode().value(), response.headers()).join();
             return response;
         }
     }

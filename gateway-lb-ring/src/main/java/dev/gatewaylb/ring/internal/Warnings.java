@@ -1,0 +1,107 @@
+package dev.gatewaylb.ring.internal;
+
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the gateway can see going wrong, each with its remedy. A warning is logged once as it is raised, and stands until
+ * it is cleared or has not been raised again for a while. Any thread may call it, event loops too.
+ */
+public final class Warnings {
+
+    /** How long a warning outlasts the last sign of its cause. */
+    public static final Duration LIFE = Duration.ofMinutes(5);
+
+    private static final Log LOG = LogFactory.getLog(Warnings.class);
+    private static final int MOST_OF_A_CODE = 100;
+
+    /** Each is about one route or one service. */
+    public enum Code {
+        RETRY_REPLACED_SESSION(true),
+        REGISTRY_SILENT(false),
+        PINS_EVICTED(false),
+        CLOCK_SKEW(false);
+
+        private final boolean ofRoute;
+
+        Code(boolean ofRoute) {
+            this.ofRoute = ofRoute;
+        }
+
+        public String label() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
+
+    /** A warning as operators see it. It has either a route or a service. */
+    public record Warning(
+            String code, @Nullable String route, @Nullable String service, String message) {}
+
+    private record Key(Code code, String subject, String cause) {}
+
+    private record Raised(String message, long until) {}
+
+    private final InstantSource clock;
+    private final Map<Key, Raised> raised = new ConcurrentHashMap<>();
+
+    public Warnings(InstantSource clock) {
+        this.clock = clock;
+    }
+
+    /**
+     * Raises a warning, or renews it with its latest message.
+     *
+     * @param subject the route's name or the service's id, as the code has it
+     * @param cause tells apart a subject's warnings of one code, such as those of two groups; never a client's text
+     */
+    public void raise(Code code, String subject, String cause, String message) {
+        Key key = new Key(code, subject, cause);
+        long now = clock.millis();
+        if (raised.containsKey(key) || count(code) < MOST_OF_A_CODE) {
+            Raised before = raised.put(key, new Raised(message, now + LIFE.toMillis()));
+            if (before == null || before.until() <= now) {
+                LOG.warn(code.label() + ": " + message);
+            }
+        }
+    }
+
+    /** For a cause whose end can be seen. */
+    public void clear(Code code, String subject, String cause) {
+        raised.remove(new Key(code, subject, cause));
+    }
+
+    /** How many warnings of this code stand. */
+    public long count(Code code) {
+        prune();
+        return raised.keySet().stream().filter(key -> key.code() == code).count();
+    }
+
+    /** The warnings that stand, in a steady order. */
+    public List<Warning> list() {
+        prune();
+        return raised.entrySet().stream()
+                .sorted(Map.Entry.comparingByKey(Comparator.comparing(Key::code)
+                        .thenComparing(Key::subject)
+                        .thenComparing(Key::cause)))
+                .map(entry -> describe(entry.getKey(), entry.getValue().message()))
+                .toList();
+    }
+
+    private static Warning describe(Key key, String message) {
+        boolean ofRoute = key.code().ofRoute;
+        return new Warning(key.code().label(), ofRoute ? key.subject() : null, ofRoute ? null : key.subject(), message);
+    }
+
+    private void prune() {
+        long now = clock.millis();
+        raised.values().removeIf(each -> each.until() <= now);
+    }
+}

@@ -1,0 +1,56 @@
+package dev.gatewaylb.ring.gateway;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gatewaylb.ring.internal.Warnings;
+import dev.gatewaylb.ring.internal.request.HealthTicker;
+import dev.gatewaylb.testing.SessionBackend;
+import dev.gatewaylb.testing.TestClock;
+import dev.gatewaylb.testing.TestGateway;
+import dev.gatewaylb.testing.User;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.AutoClose;
+
+/** Three backends that hold sessions, behind gateways whose time passes only when a test says so. */
+abstract class GreyFixture {
+
+    static final String SECRET = "gateway.ring.cookie.secrets: AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=\n";
+    static final String COMMON = SECRET + "management.endpoints.web.exposure.include: ring\n";
+
+    @AutoClose
+    final SessionBackend a = new SessionBackend("A");
+
+    @AutoClose
+    final SessionBackend b = new SessionBackend("B");
+
+    @AutoClose
+    final SessionBackend c = new SessionBackend("C");
+
+    /** The test gives it its ticks. */
+    static TestGateway start(TestGateway.Builder builder, TestClock clock) {
+        TestGateway gateway = builder.clock(clock).unobserved().start();
+        gateway.bean(HealthTicker.class).close();
+        return gateway;
+    }
+
+    /** Thirty users with a session, by the name of its backend. */
+    static Map<String, List<User>> logIn(TestGateway gateway, String service) {
+        return User.many("user", 30).stream()
+                .collect(Collectors.groupingBy(user -> user.visit(gateway, "/" + service)));
+    }
+
+    static void assertAtHome(Map<String, List<User>> users, TestGateway gateway, String service) {
+        users.forEach((home, list) ->
+                assertThat(list).map(user -> user.visit(gateway, "/" + service)).containsOnly(home));
+    }
+
+    int lost() {
+        return a.lost() + b.lost() + c.lost();
+    }
+
+    static String warnings(TestGateway gateway) {
+        return gateway.bean(Warnings.class).list().toString();
+    }
+}

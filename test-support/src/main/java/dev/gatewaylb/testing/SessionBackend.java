@@ -1,0 +1,146 @@
+package dev.gatewaylb.testing;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.springframework.cloud.client.ServiceInstance;
+
+/**
+ * A backend that keeps sessions in memory, as a servlet container does. It answers with its name. To a {@code SID} cookie
+ * that it does not know it answers with a new session, and counts that one as lost. The last segment of the path may say
+ * more: {@code poll} waits, and {@code upload} answers with the body's length too.
+ */
+public final class SessionBackend implements AutoCloseable {
+
+    private static final Pattern SID = Pattern.compile("SID=([\\w.-]+)");
+
+    private final String name;
+    private final HttpServer server;
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final Set<String> sessions = ConcurrentHashMap.newKeySet();
+    private final AtomicInteger lost = new AtomicInteger();
+    private final AtomicInteger probes = new AtomicInteger();
+    private final AtomicInteger waiting = new AtomicInteger();
+    private final Queue<Integer> faults = new ConcurrentLinkedQueue<>();
+    private volatile CountDownLatch running = new CountDownLatch(0);
+    private volatile Map<String, String> headers = Map.of();
+
+    public SessionBackend(String name) {
+        this(name, Programs.freePort());
+    }
+
+    public SessionBackend(String name, int port) {
+        this.name = name;
+        try {
+            server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 0);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        server.createContext("/", this::answer);
+        server.setExecutor(threads);
+        server.start();
+    }
+
+    private void answer(HttpExchange exchange) throws IOException {
+        try (exchange) {
+            boolean probe = exchange.getRequestMethod().equals("OPTIONS")
+                    || exchange.getRequestURI().getPath().equals("/ping");
+            probes.addAndGet(probe ? 1 : 0);
+            String path = exchange.getRequestURI().getPath();
+            waiting.incrementAndGet();
+            (path.endsWith("/poll") ? new CountDownLatch(1) : running).await();
+            int length = exchange.getRequestBody().readAllBytes().length;
+            waiting.decrementAndGet();
+            Integer fault = probe ? Integer.valueOf(404) : faults.poll();
+            if (fault == null) {
+                keepSession(exchange);
+                headers.forEach(exchange.getResponseHeaders()::add);
+                byte[] body = (path.endsWith("/upload") ? name + ' ' + length : name).getBytes(StandardCharsets.UTF_8);
+                exchange.sendResponseHeaders(200, body.length);
+                exchange.getResponseBody().write(body);
+            } else if (fault != 0) {
+                exchange.sendResponseHeaders(fault, -1);
+            }
+        } catch (InterruptedException closing) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void keepSession(HttpExchange exchange) {
+        Matcher sent = SID.matcher(String.valueOf(exchange.getRequestHeaders().get("Cookie")));
+        boolean hasId = sent.find();
+        if (!hasId || !sessions.contains(sent.group(1))) {
+            lost.addAndGet(hasId ? 1 : 0);
+            String id = UUID.randomUUID().toString();
+            sessions.add(id);
+            exchange.getResponseHeaders().add("Set-Cookie", "SID=" + id + "; Path=/");
+        }
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public int port() {
+        return server.getAddress().getPort();
+    }
+
+    /** Its entry in a registry, with metadata as names and values in turn. */
+    public ServiceInstance instance(String... metadata) {
+        return TestRegistry.instance(port(), metadata);
+    }
+
+    /** How often it was asked for a session that it lacked. */
+    public int lost() {
+        return lost.get();
+    }
+
+    public int probes() {
+        return probes.get();
+    }
+
+    /** Requests that it has not answered. */
+    public int waiting() {
+        return waiting.get();
+    }
+
+    /** Accepts connections and answers nothing, until it is resumed. */
+    public void pause() {
+        running = new CountDownLatch(1);
+    }
+
+    public void resume() {
+        running.countDown();
+    }
+
+    /** Answers one request with this status; for 0, closes its connection instead. */
+    public void failOnce(int status) {
+        faults.add(status);
+    }
+
+    public void addToEveryAnswer(String header, String value) {
+        headers = Map.of(header, value);
+    }
+
+    @Override
+    public void close() {
+        threads.shutdownNow();
+        server.stop(0);
+    }
+}
