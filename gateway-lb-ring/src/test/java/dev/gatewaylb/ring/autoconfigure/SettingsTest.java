@@ -186,10 +186,10 @@ class SettingsTest {
             refresh-interval: off                 | gateway.ring.refresh-interval is 'false'
             ejection.statuses: [200]              | from 400 to 599
             ejection.statuses: 5xx                | gateway.ring.ejection.statuses is '5xx', but must be a whole number
-            services.a.ejection.probe: ping                  | a path, such as /ping, or off
+            ejection.probe: ping                  | a path, such as /ping, or off
             ejection.grace: 10                    | gateway.ring.ejection.grace is '10'
             defaults.on-retry: home               | one of stay, next
-            ejection.max-duration: 1s  | gateway.ring.services.a.ejection.max-duration is '1s'
+            services.a.ejection.max-duration: 1s  | gateway.ring.services.a.ejection.max-duration is '1s'
             placement: nginx, services.a.virtual-nodes: 1024 | gateway.ring.services.a.virtual-nodes is '1024'
             linger.time: 1m                       | gateway.ring.linger.time is unknown
             services.cart: [linger=5m]            | gateway.ring.services.cart[0] is unknown

@@ -143,8 +143,9 @@ class RetryTest extends GreyFixture {
         try (BadTlsPort bad = new BadTlsPort(BadTlsPort.Fault.REJECTS_THE_CLIENT)) {
             gateway.serve("tls", bad.instance(), b.instance());
 
-            assertThat(Client.keys("u", 40)).map(this::upload).allMatch(answer -> answer.matches("B 20000|50\\d"));
-            assertThat(bad.connections()).isGreaterThanOrEqualTo(40);
+            assertThat(Client.inParallel(4, Client.keys("u", 120), this::upload).values())
+                    .allMatch(answer -> answer.matches("B 20000|50\\d"));
+            assertThat(bad.connections()).isGreaterThanOrEqualTo(120);
         }
     }
 

@@ -63,6 +63,7 @@ class SimulationTest {
         final Bench bench = new Bench(Bench.spec(Sticky.MEMORY, 0, true), Bench.settings(Duration.ZERO, LINGER));
         final Map<String, Node> listed = new TreeMap<>();
         final Map<String, Long> lingering = new HashMap<>();
+        final Set<String> vacated = new HashSet<>();
         final Set<String> dead = new HashSet<>();
         final Map<String, Session> sessions = new HashMap<>();
         final Map<Map<String, Double>, HashRing> rings = new HashMap<>();
@@ -81,6 +82,7 @@ class SimulationTest {
                 case 0, 1, 2 -> {
                     listed.put(name, Node.of(name).weighing(1 + random.nextInt(3)));
                     lingering.remove(name);
+                    vacated.remove(name);
                 }
                 case 3, 4 -> {
                     if (listed.size() > 1 && listed.remove(name) != null) {
@@ -128,7 +130,11 @@ class SimulationTest {
             Predicate<Node> up = untried.and(node -> !ejected(node.id()));
             String owner = owner(key, up.and(node -> !node.draining()));
             owner = owner != null ? owner : owner(key, up);
-            if (owner == null && pinned != null && present(pinned) && !tried.contains(pinned)) {
+            if (owner == null
+                    && pinned != null
+                    && present(pinned)
+                    && !vacated.contains(pinned)
+                    && !tried.contains(pinned)) {
                 return pinned;
             }
             return owner != null ? owner : owner(key, untried);
@@ -177,6 +183,9 @@ class SimulationTest {
                 if (dead.contains(expected)) {
                     visit.refused();
                     refused.add(expected);
+                    if (!listed.containsKey(expected)) {
+                        vacated.add(expected);
+                    }
                     continue;
                 }
                 visit.answered().join();

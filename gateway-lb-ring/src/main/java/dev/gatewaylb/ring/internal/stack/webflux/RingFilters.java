@@ -166,7 +166,7 @@ final class RingFilters {
             boolean fromInstance = ServerWebExchangeUtils.isAlreadyRouted(exchange)
                     && Objects.equals(
                             exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR), earlierResponse);
-            if (fromInstance && request.failed(error, watched.sent())) {
+            if (fromInstance && request.failed(error, watched.abandon())) {
                 ServerWebExchangeUtils.reset(exchange);
                 exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR, balanced);
                 return send(exchange, chain, request, balanced);
