@@ -160,6 +160,42 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-client-api</artifactId>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.kubernetes</groupId>
+      <artifactId>client-java-api</artifactId>
+      <version>19.0.2</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.okhttp3</groupId>
+      <artifactId>okhttp</artifactId>
+      <!-- The last release without Kotlin. Calls compiled against it run on the later ones. -->
+      <version>3.14.9</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
 
     <dependency>
       <groupId>dev.gatewaylb</groupId>
@@ -221,6 +257,9 @@
             <exclude>org.springframework.cloud:spring-cloud-consul-discovery</exclude>
             <exclude>org.springframework.cloud:spring-cloud-zookeeper-discovery</exclude>
             <exclude>org.springframework.cloud:spring-cloud-kubernetes-commons</exclude>
+            <exclude>io.fabric8:kubernetes-client-api</exclude>
+            <exclude>io.kubernetes:client-java-api</exclude>
+            <exclude>com.squareup.okhttp3:okhttp</exclude>
           </classpathDependencyExcludes>
         </configuration>
       </plugin>

@@ -85,6 +85,11 @@
       <artifactId>spring-cloud-starter-kubernetes-fabric8-all</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-kubernetes-client-discovery</artifactId>
+      <scope>test</scope>
+    </dependency>
 
     <!-- The two servers that are written in Java. -->
     <dependency>

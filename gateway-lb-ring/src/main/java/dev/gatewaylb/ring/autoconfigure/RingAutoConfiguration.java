@@ -47,9 +47,14 @@ public final class RingAutoConfiguration {
     }
 
     @Bean
+    static ClientFactoryPostProcessor ringClientFactoryPostProcessor() {
+        return new ClientFactoryPostProcessor();
+    }
+
+    @Bean
     @Lazy(false)
-    Discovery ringDiscovery(RouteRegistry registry, LoadBalancerClientFactory clients) {
-        Discovery discovery = new Discovery(registry, clients);
+    Discovery ringDiscovery(RouteRegistry registry, LoadBalancerClientFactory clients, Warnings warnings) {
+        Discovery discovery = new Discovery(registry, clients, warnings);
         registry.onChange(discovery::follow);
         discovery.follow();
         return discovery;

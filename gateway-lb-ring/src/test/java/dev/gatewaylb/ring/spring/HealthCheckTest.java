@@ -91,6 +91,8 @@ class HealthCheckTest {
     @LoadBalancerClients({
         @LoadBalancerClient(name = "partial", configuration = Checked.class),
         @LoadBalancerClient(name = "failing", configuration = Checked.class),
+        @LoadBalancerClient(name = "stopped", configuration = Checked.class),
+        @LoadBalancerClient(name = "resumed", configuration = Resumable.class),
         @LoadBalancerClient(name = "unchecked", configuration = Checked.class),
         @LoadBalancerClient(name = "zoned", configuration = CheckedThenZoned.class),
         @LoadBalancerClient(name = "hinted", configuration = CheckedThenHinted.class)
@@ -101,6 +103,25 @@ class HealthCheckTest {
         @Bean
         ServiceInstanceListSupplier supplier(ConfigurableApplicationContext context) {
             return Cycles.checked().build(context);
+        }
+    }
+
+    /** Unlike Spring's own, its checks go on for a new subscriber after an error. */
+    static class Resumable {
+        static volatile Sinks.Many<List<ServiceInstance>> verdicts =
+                Sinks.many().replay().latest();
+
+        @Bean
+        ServiceInstanceListSupplier supplier(
+                ConfigurableApplicationContext context, LoadBalancerClientFactory clients) {
+            ServiceInstanceListSupplier registry =
+                    ServiceInstanceListSupplier.builder().withDiscoveryClient().build(context);
+            return new HealthCheckServiceInstanceListSupplier(registry, clients, (instance, path) -> Mono.never()) {
+                @Override
+                public Flux<List<ServiceInstance>> get() {
+                    return verdicts.asFlux();
+                }
+            };
         }
     }
 
@@ -142,7 +163,7 @@ class HealthCheckTest {
                     + Stream.of("zoned", "hinted", "unchecked")
                             .map(name -> route(name, ring("sticky: none")))
                             .collect(Collectors.joining())
-                    + Stream.of("partial", "failing", "stock")
+                    + Stream.of("partial", "failing", "stock", "stopped", "resumed")
                             .map(name -> route(name, ring("sticky: memory")))
                             .collect(Collectors.joining()))
             .sources(Clients.class)
@@ -192,6 +213,29 @@ class HealthCheckTest {
         cycles.next(a, b);
         assertThat(gateway.backendsOf("/failing", USERS).values()).containsOnly("A");
         assertThat(gateway.backendsOf("/failing", keys("new", 30)).values()).containsOnly("A", "B");
+    }
+
+    @Test
+    void checksThatHaveStoppedBarNobodyAndMoveNoPin() {
+        Cycles cycles = healthy("stopped", a.instance());
+        assertThat(gateway.backendsOf("/stopped", USERS).values()).containsOnly("A");
+
+        cycles.begin.tryEmitError(new IllegalStateException("The checks broke")).orThrow();
+        gateway.serve("stopped", a.instance(), b.instance());
+        assertThat(gateway.backendsOf("/stopped", keys("new", 30)).values()).containsOnly("A", "B");
+        assertThat(gateway.backendsOf("/stopped", USERS).values()).containsOnly("A");
+    }
+
+    @Test
+    void checksThatResumeAfterAnErrorAreFollowedAgain() {
+        gateway.serve("resumed", a.instance(), b.instance());
+        Sinks.Many<List<ServiceInstance>> broken = Resumable.verdicts;
+        Resumable.verdicts = Sinks.many().replay().latest();
+        broken.tryEmitError(new IllegalStateException("The checks broke")).orThrow();
+
+        await().atMost(Duration.ofSeconds(60)).until(() -> Resumable.verdicts.currentSubscriberCount() > 0);
+        Resumable.verdicts.tryEmitNext(List.of(b.instance())).orThrow();
+        assertThat(gateway.backendsOf("/resumed", USERS).values()).containsOnly("B");
     }
 
     @Test

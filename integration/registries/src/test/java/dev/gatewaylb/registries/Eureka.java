@@ -46,13 +46,17 @@ final class Eureka implements Registry {
         server.awaitReady(() -> apps.send("GET", "").contains("applications"));
     }
 
+    String origin() {
+        return "http://127.0.0.1:" + port;
+    }
+
     @Override
     public List<String> gatewayProperties() {
         return List.of(
                 "eureka.client.enabled=true",
                 // The server brings Jersey, which a gateway would not have.
                 "eureka.client.jersey.enabled=false",
-                "eureka.client.service-url.defaultZone=" + url,
+                "eureka.client.service-url.defaultZone=${test.eureka:" + origin() + "}/eureka/",
                 "eureka.client.registry-fetch-interval-seconds=1");
     }
 

@@ -17,6 +17,7 @@ import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.dsl.NonDeletingOperation;
+import io.kubernetes.client.openapi.ApiClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -88,8 +89,26 @@ final class Kubernetes implements Registry {
                         .withRequestRetryBackoffLimit(0)
                         .build())
                 .build();
+        awaitReady();
+    }
+
+    private void awaitReady() throws IOException {
         apiServer.awaitReady(() -> "ok".equals(client.raw("/readyz"))
                 && client.namespaces().withName(NAMESPACE).get() != null);
+    }
+
+    void killApiServer() {
+        apiServer.kill();
+    }
+
+    void restartApiServer() throws IOException {
+        apiServer.start();
+        awaitReady();
+    }
+
+    /** The official Java client. Left to itself, it would look for the developer's own cluster. */
+    ApiClient javaClient() {
+        return io.kubernetes.client.util.Config.fromToken(url(), token, false).setReadTimeout(0);
     }
 
     @Override
@@ -100,8 +119,8 @@ final class Kubernetes implements Registry {
                 "spring.cloud.kubernetes.client.oauth-token=" + token,
                 "spring.cloud.kubernetes.client.namespace=" + NAMESPACE,
                 "spring.cloud.kubernetes.client.trust-certs=true",
-                "spring.cloud.kubernetes.discovery.metadata.add-pod-annotations=true",
-                "spring.cloud.kubernetes.discovery.metadata.add-pod-labels=true");
+                "spring.cloud.kubernetes.discovery.metadata.add-pod-annotations=${test.fetch-pods:true}",
+                "spring.cloud.kubernetes.discovery.metadata.add-pod-labels=${test.fetch-pods:true}");
     }
 
     @Override

@@ -7,6 +7,9 @@ import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.registries.Registry.Instance;
 import dev.gatewaylb.registries.Registry.Status;
+import dev.gatewaylb.ring.internal.Warnings;
+import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.TestGateway;
@@ -39,7 +42,7 @@ abstract class RegistryScenario<R extends Registry> {
             spring.config.import: classpath:common.yml
             # Eureka's server brings a servlet stack, which a gateway would not have.
             spring.main.web-application-type: reactive
-            spring.autoconfigure.exclude: org.springframework.boot.tomcat.autoconfigure.reactive.TomcatReactiveWebServerAutoConfiguration
+            spring.autoconfigure.exclude: ${test.also-excluded:}org.springframework.boot.tomcat.autoconfigure.reactive.TomcatReactiveWebServerAutoConfiguration
             spring.cloud.loadbalancer.clients:
               zoned.configurations: zone-preference
               own.configurations: zone-preference
@@ -64,12 +67,16 @@ abstract class RegistryScenario<R extends Registry> {
 
     /** A gateway with a route to each of these services. */
     TestGateway.Builder gateway(String... services) {
-        StringBuilder yaml = new StringBuilder(YAML);
+        StringBuilder yaml = new StringBuilder();
         for (String service : services) {
             yaml.append(route(service, ring(service.equals("weighted") ? "sticky: none" : "sticky: memory")));
         }
         yaml.append("  - { id: plain, uri: 'lb://own', predicates: ['Path=/plain/**'] }\n");
-        return TestGateway.of(yaml.toString())
+        return gatewayWithRoutes(yaml.toString());
+    }
+
+    final TestGateway.Builder gatewayWithRoutes(String routes) {
+        return TestGateway.of(YAML + routes)
                 .withoutTestRegistry()
                 .properties(registry.gatewayProperties().toArray(String[]::new));
     }
@@ -161,7 +168,7 @@ abstract class RegistryScenario<R extends Registry> {
 
     /** Without its blocking client, an application has fewer ways to tell an empty service from a failure. */
     @Test
-    @Order(Order.DEFAULT + 1)
+    @Order(Integer.MAX_VALUE)
     final void anEmptyServiceIsBelievedButADeadRegistryLeavesTheLastRing() throws Exception {
         register("emptied", "A");
         register("outage", "A", "B");
@@ -210,6 +217,18 @@ abstract class RegistryScenario<R extends Registry> {
         assertThat(gateway.backendsOf('/' + route + '/', sessions.keySet())).isEqualTo(sessions);
     }
 
+    static Service service(TestGateway gateway, String id) {
+        return gateway.bean(RouteRegistry.class).services().get(id);
+    }
+
+    /** The services that have the warning {@code registry-silent}. */
+    static List<String> silent(TestGateway gateway) {
+        return gateway.bean(Warnings.class).list().stream()
+                .filter(warning -> warning.code().equals("registry-silent"))
+                .map(Warnings.Warning::service)
+                .toList();
+    }
+
     private Map<String, String> awaitAllOn(String route, Map<String, String> sessions, String backend) {
         Map<String, String> moved = new HashMap<>(sessions);
         moved.replaceAll((user, before) -> backend);
@@ -218,7 +237,7 @@ abstract class RegistryScenario<R extends Registry> {
     }
 
     /** Shorter than the 35 s of Spring's cache, which must not be what makes a test pass. */
-    private static void eventually(ThrowingRunnable assertion) {
+    static void eventually(ThrowingRunnable assertion) {
         await().atMost(Duration.ofSeconds(30))
                 .pollInterval(Duration.ofMillis(250))
                 .untilAsserted(assertion);

@@ -12,17 +12,23 @@ import java.util.concurrent.Callable;
 /** A server in a process of its own, which can be killed as a crash would. */
 final class Server {
 
-    private final Process process;
+    private final ProcessBuilder builder;
     private final Path log;
+    private Process process;
 
     Server(Path directory, List<String> command) throws IOException {
         log = Files.createTempFile(directory, "server", ".log");
-        ProcessBuilder builder = new ProcessBuilder(command)
+        builder = new ProcessBuilder(command)
                 .directory(directory.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile());
         // These servers take settings from the environment, and must have only those given here.
         builder.environment().clear();
+        start();
+    }
+
+    /** Also starts it again after {@link #kill}. */
+    void start() throws IOException {
         process = builder.start();
         Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
     }

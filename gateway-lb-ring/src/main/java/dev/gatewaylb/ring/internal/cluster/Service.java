@@ -128,11 +128,16 @@ public final class Service {
 
     /** Takes the registry's answer. It may build a ring: keep it off event loops. */
     public void update(Collection<? extends Instance> instances) {
+        update(instances, clock.millis());
+    }
+
+    /** For a list that the registry itself gave at {@code answeredAt}. */
+    public void update(Collection<? extends Instance> instances, long answeredAt) {
         boolean changed;
         synchronized (this) {
             long now = clock.millis();
             changed = believes(instances, now) && apply(distinct(instances), now);
-            departures.lastAnswer = now;
+            departures.lastAnswer = answeredAt;
         }
         if (changed) {
             onChange.run();

@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.discovery;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import java.time.Duration;
@@ -9,7 +10,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -33,19 +36,22 @@ public final class Discovery implements AutoCloseable {
 
     private final RouteRegistry rings;
     private final LoadBalancerClientFactory clients;
+    private final Warnings warnings;
     private final Map<Service, ServiceWatch> watches = new ConcurrentHashMap<>();
 
     // Threads of its own, so that a registry that hangs starves nothing else. The one updater builds every ring.
     private final Scheduler updater = threads(1, "ring-update");
-    private final Scheduler starter = threads(1, "ring-start");
+    private final Scheduler starter = threads(64, "ring-start");
     private final Scheduler readers = threads(16, "ring-registry");
 
     private @Nullable Disposable ticker;
+    private CompletableFuture<Void> lastStart = CompletableFuture.completedFuture(null);
     private long ticks;
 
-    public Discovery(RouteRegistry rings, LoadBalancerClientFactory clients) {
+    public Discovery(RouteRegistry rings, LoadBalancerClientFactory clients, Warnings warnings) {
         this.rings = rings;
         this.clients = clients;
+        this.warnings = warnings;
     }
 
     /** Starts and stops watches to match the installed routes. */
@@ -61,9 +67,11 @@ public final class Discovery implements AutoCloseable {
         }
         for (Service service : services) {
             if (!watches.containsKey(service)) {
-                ServiceWatch watch = new ServiceWatch(service, updater, readers);
+                ServiceWatch watch = new ServiceWatch(service, warnings, updater, readers);
                 watches.put(service, watch);
-                watch.start(clients, starter);
+                // Contexts start in turn, so that the first is ready soon. A slow one loses its turn after a second.
+                lastStart = lastStart.thenCompose(
+                        turn -> watch.start(clients, starter).completeOnTimeout(null, 1, TimeUnit.SECONDS));
             }
         }
         if (ticker == null && !services.isEmpty()) {

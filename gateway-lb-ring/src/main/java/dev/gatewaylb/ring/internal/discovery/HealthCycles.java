@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.discovery;
 
+import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import java.time.Duration;
@@ -9,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerProperties;
@@ -18,6 +21,8 @@ import org.springframework.cloud.client.loadbalancer.LoadBalancerProperties;
  * so an instance is unhealthy only once a whole cycle has passed without it.
  */
 final class HealthCycles {
+
+    private static final Log LOG = LogFactory.getLog(HealthCycles.class);
 
     private final Service service;
     private final boolean growing;
@@ -32,7 +37,10 @@ final class HealthCycles {
     private Set<String> lastCycle = Set.of();
     private Set<String> checked = Set.of();
     private Map<String, Long> missingSince = Map.of();
+    private @Nullable List<ServiceInstance> latest;
+    private boolean stopped;
     private long cycleBegan;
+    private volatile long listedAt;
 
     HealthCycles(Service service, LoadBalancerProperties.HealthCheck settings) {
         this.service = service;
@@ -44,14 +52,21 @@ final class HealthCycles {
                 Math.min(refetch.toMillis(), settings.getInterval().toMillis()) / 2;
     }
 
+    @SuppressWarnings("ReferenceEquality") // Each list that the supplier emits is a new object.
     synchronized void accept(List<ServiceInstance> alive) {
+        if (alive == latest) {
+            // A renewed subscription begins with a replay.
+            return;
+        }
+        latest = alive;
+        stopped = false;
         if (alive.isEmpty()) {
             // Spring says the same of a failing registry, and where no instance is healthy the last ones serve anyway.
             thisCycle.addAll(lastCycle);
             whole = null;
             return;
         }
-        Set<String> ids = RegisteredInstance.identities(alive);
+        Set<String> ids = RegisteredInstance.identities(alive, service.members());
         if (!growing) {
             thisCycle.clear();
         } else if (alive.size() == 1 && service.now() - cycleBegan >= shortestMillis) {
@@ -65,6 +80,29 @@ final class HealthCycles {
         healthy = union;
         whole = ids.equals(union) ? alive : null;
         tellMembers();
+    }
+
+    /** Verdicts that nothing renews would bar every new or recovered instance for good, so they are dropped. */
+    synchronized void stopped(Throwable error) {
+        if (!stopped) {
+            LOG.error(
+                    "The health checks of " + Printable.of(service.id()) + " stopped, so their verdicts are ignored."
+                            + " Spring's own supplier never resumes: remove the cause and restart the gateway.",
+                    error);
+        }
+        stopped = true;
+        healthy = Set.of();
+        whole = null;
+        thisCycle.clear();
+        lastCycle = Set.of();
+        checked = Set.of();
+        missingSince = Map.of();
+        service.members().all().forEach(member -> service.healthChecked(member, null));
+    }
+
+    /** The ring has read the list that the checks run on. That the list may be a stale copy is no matter here. */
+    void listed() {
+        listedAt = service.now();
     }
 
     /** One that has never passed may not have been checked yet. It gets no new sessions, but serves its pins. */
@@ -93,7 +131,7 @@ final class HealthCycles {
         long since = missingSince.getOrDefault(member.id(), service.now());
         missing.put(member.id(), since);
         boolean hidden = RegisteredInstance.isOutOfService(RegisteredInstance.sourceOf(member));
-        boolean mayLinger = !service.settings().linger().isZero() && service.lastAnswer() <= since;
+        boolean mayLinger = !service.settings().linger().isZero() && listedAt <= since;
         return (hidden || mayLinger) ? null : false;
     }
 

@@ -3,9 +3,11 @@ package dev.gatewaylb.ring.internal.discovery;
 import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.cluster.Instance;
 import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.discovery.RegistryAdapter.Status;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -61,8 +63,21 @@ public record RegisteredInstance(String id, String address, double weight, boole
         return ((RegisteredInstance) member.instance()).source();
     }
 
-    static Set<String> identities(List<ServiceInstance> listed) {
-        return listed.stream().map(RegisteredInstance::identity).collect(Collectors.toSet());
+    /** The members that a supplier's list names. Its entries may lack a {@code ring-id} that the ring has kept. */
+    static Set<String> identities(List<ServiceInstance> listed, Members members) {
+        Set<String> ids =
+                listed.stream().map(RegisteredInstance::identity).collect(Collectors.toCollection(HashSet::new));
+        for (Member member : members.listed()) {
+            String address = member.instance().address();
+            if (ids.contains(address) && !members.weights().containsKey(address)) {
+                ids.add(member.id());
+            }
+        }
+        return ids;
+    }
+
+    static boolean hasRingId(ServiceInstance source) {
+        return metadata(source, "ring-id") != null;
     }
 
     static boolean isOutOfService(ServiceInstance source) {
@@ -81,7 +96,7 @@ public record RegisteredInstance(String id, String address, double weight, boole
                 .orElse(Status.UP);
     }
 
-    private static String address(ServiceInstance source) {
+    static String address(ServiceInstance source) {
         return source.getHost() + ':' + source.getPort();
     }
 

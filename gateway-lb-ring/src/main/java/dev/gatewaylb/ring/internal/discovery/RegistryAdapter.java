@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.discovery;
 
+import dev.gatewaylb.ring.internal.cluster.Service;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -33,9 +34,9 @@ interface RegistryAdapter {
         }
     }
 
-    /** Puts right what the client gets wrong in the lists of one service. */
+    /** Puts right what the client gets wrong or leaves unsaid about one service. It may block, and throws for no answer. */
     interface Corrector {
-        List<ServiceInstance> correct(List<ServiceInstance> listed);
+        Answer correct(Answer answer);
     }
 
     default Status status(ServiceInstance instance) {
@@ -47,8 +48,8 @@ interface RegistryAdapter {
         return List.of();
     }
 
-    default Corrector corrector(String service, LoadBalancerClientFactory clients) {
-        return listed -> listed;
+    default Corrector corrector(Service service, LoadBalancerClientFactory clients) {
+        return answer -> answer;
     }
 
     /** Each reactive client that reports a failure as an empty list, with its blocking twin, which throws. */

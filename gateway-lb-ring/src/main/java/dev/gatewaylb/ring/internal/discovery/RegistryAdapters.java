@@ -38,8 +38,10 @@ final class RegistryAdapters {
 
     /** Pass a lambda: a constructor reference would link the adapter even where its client is absent. */
     private static Optional<RegistryAdapter> ifPresent(String type, Supplier<RegistryAdapter> adapter) {
-        boolean present =
-                ClassUtils.isPresent("org.springframework.cloud." + type, RegistryAdapters.class.getClassLoader());
-        return present ? Optional.of(adapter.get()) : Optional.empty();
+        return isPresent("org.springframework.cloud." + type) ? Optional.of(adapter.get()) : Optional.empty();
+    }
+
+    static boolean isPresent(String type) {
+        return ClassUtils.isPresent(type, RegistryAdapters.class.getClassLoader());
     }
 }

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.discovery;
 
+import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.discovery.RegistryAdapter.Corrector;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +25,7 @@ import reactor.core.scheduler.Scheduler;
  */
 final class RegistryReader {
 
-    private final String service;
+    private final Service service;
     private final ServiceInstanceListSupplier source;
     private final Scheduler mayBlock;
     private final @Nullable DiscoveryClient blocking;
@@ -33,14 +34,17 @@ final class RegistryReader {
 
     /** {@code source} is the innermost supplier of the service's chain. */
     RegistryReader(
-            String service, ServiceInstanceListSupplier source, LoadBalancerClientFactory clients, Scheduler mayBlock) {
+            Service service,
+            ServiceInstanceListSupplier source,
+            LoadBalancerClientFactory clients,
+            Scheduler mayBlock) {
         this.service = service;
         this.source = source;
         this.mayBlock = mayBlock;
         boolean stock = isStock(ClassUtils.getUserClass(source));
-        this.blocking = stock ? clients.getInstance(service, DiscoveryClient.class) : null;
+        this.blocking = stock ? clients.getInstance(service.id(), DiscoveryClient.class) : null;
         // Where the twin can answer, asking both would only add a stack trace to the log at each failed read.
-        this.reactive = parts(stock ? clients.getInstance(service, ReactiveDiscoveryClient.class) : null)
+        this.reactive = parts(stock ? clients.getInstance(service.id(), ReactiveDiscoveryClient.class) : null)
                 .filter(client -> twinOf(client).noneMatch(this::isInUse))
                 .toList();
         this.correctors = stock
@@ -55,18 +59,22 @@ final class RegistryReader {
                         == DiscoveryClientServiceInstanceListSupplier.class;
     }
 
-    Mono<List<ServiceInstance>> read() {
+    Mono<Answer> read() {
         return Mono.defer(() -> asksClients() ? askClients() : source.get().next())
                 .subscribeOn(mayBlock)
                 .defaultIfEmpty(List.of())
+                .publishOn(mayBlock)
                 .map(this::corrected);
     }
 
     /** The lists that the application's own supplier pushes between reads. */
-    Flux<List<ServiceInstance>> pushed() {
+    Flux<Answer> pushed() {
         return asksClients()
                 ? Flux.empty()
-                : Flux.defer(source).subscribeOn(mayBlock, false).onBackpressureLatest();
+                : Flux.defer(source)
+                        .map(this::current)
+                        .subscribeOn(mayBlock, false)
+                        .onBackpressureLatest();
     }
 
     private boolean asksClients() {
@@ -77,9 +85,9 @@ final class RegistryReader {
         Mono<List<ServiceInstance>> lastWord = Flux.fromIterable(reactive)
                 .filter(client -> twinOf(client).findAny().isPresent())
                 .concatMap(RegistryReader::requireAnyService)
-                .then(Mono.justOrEmpty(blocking).publishOn(mayBlock).map(client -> client.getInstances(service)));
+                .then(Mono.justOrEmpty(blocking).publishOn(mayBlock).map(client -> client.getInstances(service.id())));
         return new ReactiveCompositeDiscoveryClient(new ArrayList<>(reactive))
-                .getInstances(service)
+                .getInstances(service.id())
                 .collectList()
                 .filter(listed -> !listed.isEmpty())
                 .switchIfEmpty(lastWord);
@@ -92,11 +100,16 @@ final class RegistryReader {
                 .switchIfEmpty(Mono.error(() -> new IllegalStateException(client.description() + " lists no service")));
     }
 
-    private List<ServiceInstance> corrected(List<ServiceInstance> listed) {
+    private Answer current(List<ServiceInstance> listed) {
+        return new Answer(listed, service.now(), false);
+    }
+
+    private Answer corrected(List<ServiceInstance> listed) {
+        Answer answer = current(listed);
         for (Corrector corrector : correctors) {
-            listed = RegistryAdapters.linked(listed, corrector::correct);
+            answer = RegistryAdapters.linked(answer, corrector::correct);
         }
-        return listed;
+        return answer;
     }
 
     private static Stream<ReactiveDiscoveryClient> parts(@Nullable ReactiveDiscoveryClient client) {

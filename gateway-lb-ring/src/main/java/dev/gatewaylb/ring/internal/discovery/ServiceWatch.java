@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.discovery;
 import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import java.lang.reflect.UndeclaredThrowableException;
@@ -10,11 +11,11 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import org.springframework.util.Assert;
@@ -36,7 +37,12 @@ public final class ServiceWatch {
 
     private static final int MOST_READS = 3;
 
+    /** A registry is silent once it has failed for three polls, and for no less than this. */
+    private static final Duration SHORTEST_SILENCE = Duration.ofSeconds(10);
+
     private final Service service;
+    private final Warnings warnings;
+    private final long watchedSince;
     private final Scheduler updater;
     private final Scheduler readers;
     private final CatchUp catchUp = new CatchUp(this::refresh);
@@ -53,8 +59,10 @@ public final class ServiceWatch {
     private long lastApplied;
     private long startedAt;
 
-    ServiceWatch(Service service, Scheduler updater, Scheduler readers) {
+    ServiceWatch(Service service, Warnings warnings, Scheduler updater, Scheduler readers) {
         this.service = service;
+        this.warnings = warnings;
+        this.watchedSince = service.now();
         this.updater = updater;
         this.readers = readers;
         service.onUnknownInstance(catchUp::lookFor);
@@ -65,9 +73,18 @@ public final class ServiceWatch {
         return chain;
     }
 
-    /** Starts the service's load-balancer context, which takes long enough to keep off event loops. */
-    void start(LoadBalancerClientFactory clients, Scheduler starter) {
+    /**
+     * Starts the service's load-balancer context, which takes long enough to keep off event loops.
+     *
+     * @return completes when the first try has ended
+     */
+    CompletableFuture<Void> start(LoadBalancerClientFactory clients, Scheduler starter) {
+        if (subscriptions.isDisposed()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        CompletableFuture<Void> tried = new CompletableFuture<>();
         subscriptions.add(Mono.fromCallable(() -> open(clients))
+                .doFinally(signal -> tried.complete(null))
                 .subscribeOn(starter)
                 .publishOn(updater)
                 .doOnError(this::failed)
@@ -75,14 +92,15 @@ public final class ServiceWatch {
                 .doOnNext(this::read)
                 .flatMapMany(RegistryReader::pushed)
                 .publishOn(updater, 1)
-                .subscribe(listed -> apply(++lastStarted, listed), this::failed));
+                .subscribe(answer -> apply(++lastStarted, answer), this::failed));
+        return tried;
     }
 
     private RegistryReader open(LoadBalancerClientFactory clients) {
         ServiceInstanceListSupplier supplier = clients.getInstance(service.id(), ServiceInstanceListSupplier.class);
         Assert.state(supplier != null, "It has no ServiceInstanceListSupplier; is discovery disabled?");
         chain = new SupplierChain(service, requireNonNull(supplier), clients);
-        return new RegistryReader(service.id(), chain.source(), clients, readers);
+        return new RegistryReader(service, chain.source(), clients, readers);
     }
 
     /** Asks for a read. Any thread may call it, and a burst of calls makes one. */
@@ -95,6 +113,21 @@ public final class ServiceWatch {
     void everySecond() {
         catchUp.nextSecond();
         feedCache();
+        warnOfSilence();
+    }
+
+    private void warnOfSilence() {
+        Duration silence = Duration.ofMillis(service.now() - Math.max(service.lastAnswer(), watchedSince));
+        Duration polls = service.settings().refreshInterval().multipliedBy(3);
+        if (failing && silence.compareTo(polls) > 0 && silence.compareTo(SHORTEST_SILENCE) > 0) {
+            warnings.raise(
+                    Warnings.Code.REGISTRY_SILENT,
+                    service.id(),
+                    "",
+                    "The registry has not answered for " + name() + " in " + silence.toSeconds() + " s. The last ring"
+                            + " serves, and misses instances that join or leave. Restore the registry or the way to"
+                            + " it. Do not restart gateways until then: they would start with no ring.");
+        }
     }
 
     void readIfDue() {
@@ -122,45 +155,48 @@ public final class ServiceWatch {
         registry.read()
                 .timeout(READ_TIMEOUT)
                 .publishOn(updater)
-                .doOnNext(instances -> apply(number, instances))
+                .doOnNext(answer -> apply(number, answer))
                 .doFinally(signal -> {
                     reading--;
                     answerWaiters.run();
                     readIfDue();
                 })
-                .subscribe(instances -> {}, error -> {
+                .subscribe(answer -> {}, error -> {
                     if (number >= lastApplied) {
                         failed(error);
                     }
                 });
     }
 
-    private void apply(long number, List<ServiceInstance> listed) {
+    private void apply(long number, Answer answer) {
         if (number < lastApplied || subscriptions.isDisposed()) {
             return;
         }
-        Set<String> warnings = new HashSet<>();
-        List<RegisteredInstance> instances = RegisteredInstance.all(listed, warnings::add);
+        Set<String> faults = new HashSet<>();
+        List<RegisteredInstance> instances = RegisteredInstance.all(answer.instances(), faults::add);
         boolean first = lastApplied == 0;
         lastApplied = number;
-        warnings.stream()
-                .filter(each -> !warned.contains(each))
-                .forEach(each -> LOG.warn("In " + name() + ", " + each));
-        warned = warnings;
-        if (failing) {
+        faults.stream().filter(each -> !warned.contains(each)).forEach(each -> LOG.warn("In " + name() + ", " + each));
+        warned = faults;
+        SupplierChain suppliers = requireNonNull(chain);
+        service.update(instances, answer.answeredAt());
+        suppliers.listed();
+        if (answer.stale()) {
+            failed(new IllegalStateException("Its client answers from a cache that the registry no longer renews"));
+        } else if (failing) {
             LOG.info("The registry answers for " + name() + " again");
             failing = false;
+            warnings.clear(Warnings.Code.REGISTRY_SILENT, service.id(), "");
         }
-        service.update(instances);
         feedCache();
         if (first) {
-            subscriptions.add(requireNonNull(chain).followHealthChecks(service::markKnown));
+            subscriptions.add(suppliers.followHealthChecks(service::markKnown));
         }
     }
 
     private void feedCache() {
         if (lastApplied > 0) {
-            requireNonNull(chain).feedCache(service.members(), failing, readers);
+            requireNonNull(chain).feedCache(failing, readers);
         }
     }
 
@@ -181,6 +217,7 @@ public final class ServiceWatch {
 
     void stop() {
         subscriptions.dispose();
+        warnings.clear(Warnings.Code.REGISTRY_SILENT, service.id(), "");
         service.markKnown();
     }
 }

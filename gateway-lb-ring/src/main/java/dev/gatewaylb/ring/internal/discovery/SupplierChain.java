@@ -37,6 +37,7 @@ import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
+import reactor.util.retry.Retry;
 
 /**
  * The application's instance suppliers for one service. The innermost says who is on the ring; the others only narrow
@@ -60,6 +61,7 @@ public final class SupplierChain {
 
     private record Filtered(List<ServiceInstance> instances, Set<String> ids) {}
 
+    private final Service service;
     private final ServiceInstanceListSupplier source;
     private final @Nullable ServiceInstanceListSupplier filter;
     private final @Nullable HealthCycles health;
@@ -92,6 +94,7 @@ public final class SupplierChain {
                 filters.add(link.getClass());
             }
         }
+        this.service = service;
         source = link;
         filter = filters.isEmpty() ? null : entry;
         LoadBalancerProperties properties = clients.getProperties(service.id());
@@ -111,9 +114,9 @@ public final class SupplierChain {
                 && health != null
                 && steady == null
                 && properties.getHealthCheck().isUpdateResultsList()) {
-            LOG.warn("The instance suppliers of " + service.id()
-                    + " filter the health check's partial lists, which sends"
-                    + " sessions astray. Set spring.cloud.loadbalancer.health-check.update-results-list to false.");
+            LOG.warn("The instance suppliers of " + service.id() + " filter the health check's partial lists, which"
+                    + " sends sessions astray. Set spring.cloud.loadbalancer.health-check.update-results-list to"
+                    + " false.");
         }
         if (filter != null && !cached && health == null && link instanceof DiscoveryClientServiceInstanceListSupplier) {
             LOG.warn("The instance suppliers of " + service.id() + " filter without a cache, so each request waits for"
@@ -159,7 +162,8 @@ public final class SupplierChain {
     private Set<String> ids(List<ServiceInstance> instances) {
         Filtered filtered = last;
         if (!filtered.instances().equals(instances)) {
-            filtered = new Filtered(List.copyOf(instances), RegisteredInstance.identities(instances));
+            filtered =
+                    new Filtered(List.copyOf(instances), RegisteredInstance.identities(instances, service.members()));
             last = filtered;
         }
         return filtered.ids();
@@ -175,25 +179,34 @@ public final class SupplierChain {
             whenKnown.run();
             return Disposables.disposed();
         }
-        // Else the instance that first passes its check would take every session. One that is sick delays this a
-        // second.
+        Flux<?> checks = checked.doOnNext(health::accept)
+                .doOnError(health::stopped)
+                .retryWhen(Retry.fixedDelay(Long.MAX_VALUE, Duration.ofSeconds(1)));
+        // Else the instance that first passes would take every session. One that is sick delays this a second.
         Mono<Void> verdicts = Mono.fromFuture(health.firstVerdicts()).timeout(Duration.ofSeconds(1), Mono.empty());
-        return Flux.merge(checked.doOnNext(health::accept), verdicts.doFinally(end -> whenKnown.run()))
-                .subscribe(null, e -> LOG.error("Health checks of " + source.getServiceId() + " stopped", e));
+        return Flux.merge(checks, verdicts.doFinally(end -> whenKnown.run())).subscribe();
+    }
+
+    /** The ring has taken a list from the registry's client. */
+    void listed() {
+        if (health != null) {
+            health.listed();
+        }
     }
 
     /**
      * Keeps the list that the filters read as fresh as the ring, and alive while the registry is down. It notes the
      * members that it hides from them, so that those still serve their pins.
      */
-    void feedCache(Members members, boolean registryFails, Scheduler readers) {
+    void feedCache(boolean registryFails, Scheduler readers) {
         if (filter == null) {
             return;
         }
+        Members members = service.members();
         Map<Boolean, List<ServiceInstance>> byHidden = members.listed().stream()
                 .map(RegisteredInstance::sourceOf)
                 .collect(partitioningBy(RegisteredInstance::isOutOfService));
-        outOfService = RegisteredInstance.identities(requireNonNull(byHidden.get(true)));
+        outOfService = RegisteredInstance.identities(requireNonNull(byHidden.get(true)), members);
         if (cache != null) {
             // Routes without Ring read this cache too, and cannot drain.
             cache.keep(requireNonNull(byHidden.get(false)), registryFails, readers);

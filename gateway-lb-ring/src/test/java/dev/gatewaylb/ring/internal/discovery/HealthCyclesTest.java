@@ -72,8 +72,17 @@ class HealthCyclesTest {
 
         clock.advance(Duration.ofSeconds(5));
         service.update(service.members().listed().stream().map(Member::instance).toList());
+        cycles.listed();
         cycles.accept(List.of(b));
         assertThat(member.state(clock.millis())).isEqualTo(Member.State.UNHEALTHY);
+    }
+
+    @Test
+    void anEntryThatLacksItsRingIdStillNamesItsMember() {
+        settings.setUpdateResultsList(false);
+        HealthCycles cycles = new HealthCycles(service, settings);
+        cycles.accept(List.of(instance(1)));
+        assertThat(cycles.healthy()).contains("a").doesNotContain("b");
     }
 
     @Test
