@@ -1,19 +1,23 @@
 # Deploys and crashes without lost sessions. See docs/deploying.md.
 spring.cloud.gateway.server.webflux:
   httpclient:
-    connect-timeout: 1000 # Milliseconds. How long a host that has vanished delays a failover.
-    response-timeout: 30s # Without one, an instance that hangs is never ejected.
+    connect-timeout: 1000 # Milliseconds. How long a request waits for a host that has vanished.
+    response-timeout: 30s # Ends the requests that wait on an instance that hangs.
   routes:
     - id: cart
       uri: lb://cart
       predicates: [ "Path=/cart/**" ]
       filters:
-        - Ring=header:X-User-Id
+        - name: Ring
+          args:
+            key: header:X-User-Id
+            on-retry: stay # Any other instance would answer a retry by starting a new session.
         - Retry=2 # Also repeats the GETs that an instance took down with it.
 
 gateway.ring.services.cart:
   warm-up: 60s # A new instance's share of new sessions rises over a minute.
   linger: 5m # One that has left the registry serves its sessions for as long as it answers, up to this.
+  ejection.grace: 15s # One that stops answering keeps its sessions this long. Set it above your longest pause.
 
 spring.cloud.discovery.client.simple.instances.cart:
   - uri: http://127.0.0.1:9001

@@ -15,7 +15,7 @@ groups:
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: "Every instance of {{ $labels.service }} is draining, ejected, unhealthy or gone."
+          summary: "Every instance of {{ $labels.service }} is draining, suspect, ejected, unhealthy or gone."
 
       # An instance that keeps failing is on trial between its ejections.
       - alert: RingInstancesEjected
@@ -30,6 +30,13 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Sessions of {{ $labels.service }} lost their instance: {{ $labels.cause }}."
+
+      - alert: RingWarning
+        expr: gateway_ring_warnings > 0
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: "The gateway warns of {{ $labels.code }}. Its ring endpoint has the remedy."
 
       - alert: RingPinsNearCeiling
         expr: gateway_ring_pins / gateway_ring_pins_limit > 0.9 or gateway_ring_pins_shared / gateway_ring_pins_shared_limit > 0.9

@@ -108,6 +108,7 @@ function setOptions(select, options) {
 }
 
 function show() {
+  fill($("warnings"), ...view.state.warnings.map(each => el("li", "", el("code", "", each.code), ` ${each.message}`)));
   const services = new Map(Object.entries(view.state.services));
   const service = services.get(new URLSearchParams(location.hash.slice(1)).get("service")) ?? [...services.values()][0];
   trouble(service ? "" : "No route has the Ring filter.");

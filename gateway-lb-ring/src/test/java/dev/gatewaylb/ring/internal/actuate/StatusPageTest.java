@@ -5,7 +5,9 @@ import static dev.gatewaylb.testing.TestGateway.ROUTES;
 import static dev.gatewaylb.testing.TestGateway.ring;
 import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Browser;
 import dev.gatewaylb.testing.TestGateway;
@@ -131,6 +133,21 @@ class StatusPageTest {
                 .isNotEqualTo(darkPage);
         assertThat(browser.run("return document.documentElement.scrollWidth")).isEqualTo(360L);
         browser.screenshot("thousand-phone");
+    }
+
+    @Test
+    void aWarningShowsAsTextUntilItIsCleared() {
+        gateway.serve("odd", backend.instance("ring-id", "only"));
+        Warnings warnings = gateway.bean(Warnings.class);
+        warnings.raise(Warnings.Code.CLOCK_SKEW, "cart", "", MARKUP);
+
+        open("odd", 360, false);
+        browser.awaitText("#warnings li", "clock-skew", MARKUP);
+        assertThat(browser.count("#warnings img, #warnings b")).isZero();
+        browser.screenshot("warning-phone");
+
+        warnings.clear(Warnings.Code.CLOCK_SKEW, "cart", "");
+        await().until(() -> browser.count("#warnings li") == 0);
     }
 
     @Test

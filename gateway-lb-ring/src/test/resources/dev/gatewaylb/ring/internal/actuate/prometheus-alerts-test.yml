@@ -26,7 +26,7 @@ tests:
         eval_time: 15m
         exp_alerts:
           - exp_labels: { severity: critical, service: cart }
-            exp_annotations: { summary: "Every instance of cart is draining, ejected, unhealthy or gone." }
+            exp_annotations: { summary: "Every instance of cart is draining, suspect, ejected, unhealthy or gone." }
 
   - interval: 1m
     input_series:
@@ -51,6 +51,18 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, service: cart, cause: gone }
             exp_annotations: { summary: "Sessions of cart lost their instance: gone." }
+
+  - interval: 1m
+    input_series:
+      - { series: 'gateway_ring_warnings{code="clock-skew"}', values: '0x12 1x8' }
+      - { series: 'gateway_ring_warnings{code="registry-silent"}', values: '2x12 0x8' }
+    alert_rule_test:
+      - { alertname: RingWarning, eval_time: 0m, exp_alerts: [] }
+      - alertname: RingWarning
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning, code: clock-skew }
+            exp_annotations: { summary: "The gateway warns of clock-skew. Its ring endpoint has the remedy." }
 
   - interval: 1m
     input_series:
