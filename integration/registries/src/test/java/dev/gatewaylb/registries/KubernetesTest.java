@@ -31,7 +31,8 @@ import reactor.core.publisher.Mono;
 class KubernetesTest extends RegistryScenario<Kubernetes> {
 
     /** Endpoints may not be on loopback, so these are from the range for documentation. They get no traffic. */
-    private static final Map<String, String> HOSTS = Map.of("A", "192.0.2.1", "B", "192.0.2.2", "C", "192.0.2.3");
+    private static final Map<String, String> HOSTS =
+            Map.of("A", "192.0.2.1", "B", "192.0.2.2", "C", "192.0.2.3", "D", "192.0.2.4");
 
     @Override
     Kubernetes startRegistry(Path directory) throws Exception {
@@ -55,6 +56,8 @@ class KubernetesTest extends RegistryScenario<Kubernetes> {
                 .collect(Collectors.joining(",", "", ","));
         return super.gateway(services)
                 .properties("test.also-excluded=" + excluded)
+                // A lingering pod would be probed, and these addresses must get nothing.
+                .properties("gateway.ring.ejection.probe=off")
                 .bean("answerInsteadOfThePod", GlobalFilter.class, new AnswerInsteadOfThePod());
     }
 

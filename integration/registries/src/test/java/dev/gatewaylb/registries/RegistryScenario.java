@@ -30,7 +30,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What must hold on every registry. Each test has a service of its own, whose instances answer A, B or C. */
+/** What must hold on every registry. Each test has a service of its own, whose instances answer A to D. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 abstract class RegistryScenario<R extends Registry> {
@@ -132,12 +132,13 @@ abstract class RegistryScenario<R extends Registry> {
         assertStay("weighted", owners);
     }
 
+    /** No other service lists D: a linger ends when the registry gives the address to another. */
     @Test
     final void withLingerAnInstanceKeepsItsSessionsAfterItLeaves() throws Exception {
-        register("lingering", "A", "B");
-        Map<String, String> sessions = awaitNewUsersOn("lingering", "A", "B");
+        register("lingering", "A", "D");
+        Map<String, String> sessions = awaitNewUsersOn("lingering", "A", "D");
 
-        registry.deregister(instance("lingering", "B"));
+        registry.deregister(instance("lingering", "D"));
         awaitNewUsersOn("lingering", "A");
         assertStay("lingering", sessions);
     }
