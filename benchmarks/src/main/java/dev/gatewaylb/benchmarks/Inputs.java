@@ -58,8 +58,7 @@ final class Inputs {
 
     /** One request with this key, from finding its pin to its end. */
     static Decision request(Route route, String key) {
-        RingRequest request =
-                new RingRequest(route, VIEW, route.affinity().session(route.group(), HttpHeaders.EMPTY, key, null));
+        RingRequest request = new RingRequest(route, VIEW, route.affinity().session(route.group(), List.of(), key));
         Decision decision = request.choose(null).join();
         request.end();
         return decision;

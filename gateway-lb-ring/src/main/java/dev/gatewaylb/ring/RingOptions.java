@@ -20,7 +20,11 @@ public final class RingOptions {
         /** In a sealed cookie. */
         COOKIE,
         /** In Redis. */
-        REDIS
+        REDIS,
+        /** Sealed into the backend's session id. */
+        SEALED_ID,
+        /** At the end of the backend's session id, which puts it there itself. */
+        ID_SUFFIX
     }
 
     private final Map<String, String> arguments;
@@ -72,6 +76,16 @@ public final class RingOptions {
     /** Pins the session id that the backend issues in this header. */
     public RingOptions learnHeader(String name) {
         return with("learn", "header:" + name);
+    }
+
+    /** Pins the session id that the backend issues at the start of a body, and that clients send as this parameter. */
+    public RingOptions learnQuery(String name) {
+        return with("learn", "query:" + name);
+    }
+
+    /** Sets the {@code Path} of the group's cookie. */
+    public RingOptions cookiePath(String path) {
+        return with("cookie-path", path);
     }
 
     /** Bounds an instance's load to this multiple of the mean, which must be above 1. */

@@ -8,6 +8,7 @@ import dev.gatewaylb.ring.internal.affinity.CookieSeal;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import dev.gatewaylb.ring.internal.config.PropertyValues;
 import dev.gatewaylb.ring.internal.config.RingProperties;
+import dev.gatewaylb.ring.internal.config.Secrets;
 import dev.gatewaylb.ring.internal.config.Setting;
 import dev.gatewaylb.ring.internal.route.RingSettings;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
@@ -107,7 +108,7 @@ final class PropertyBinder implements BindHandler {
                     }
                 });
 
-        List<byte[]> keys = properties.cookie().keys();
+        List<byte[]> keys = Secrets.of(properties);
         return new RingSettings(
                 properties.enabled(),
                 requireNonNullElse(

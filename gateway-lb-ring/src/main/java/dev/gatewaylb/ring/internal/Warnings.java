@@ -25,6 +25,9 @@ public final class Warnings {
 
     /** Each is about one route or one service. */
     public enum Code {
+        COOKIE_NOT_RETURNED(true),
+        COOKIES_TOO_LARGE(true),
+        UNKNOWN_IDS(true),
         RETRY_REPLACED_SESSION(true),
         REGISTRY_SILENT(false),
         PINS_EVICTED(false),

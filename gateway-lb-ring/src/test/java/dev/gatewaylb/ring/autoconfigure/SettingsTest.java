@@ -74,6 +74,14 @@ class SettingsTest {
     }
 
     @Test
+    void theSecretsHaveTwoNamesThatMustNotDiffer() throws IOException {
+        assertThat(read("secrets: " + SECRET, "cookie.secrets: " + SECRET).seal())
+                .isNotNull();
+        assertThatThrownBy(() -> read("secrets: " + SECRET, "cookie.secrets: " + SECRET.replace('A', 'E')))
+                .hasMessageContaining("set only gateway.ring.secrets");
+    }
+
+    @Test
     void aCookiesDomainCanBeOff() throws IOException {
         assertThat(read("cookie.domain: example.com", "cookie.domain: off")
                         .cookie()
@@ -212,6 +220,7 @@ class SettingsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             cookie.secrets: [aHVudGVyMg==] | secrets[0] has 7 bytes
+            secrets: [aHVudGVyMg==]        | gateway.ring.secrets[0] has 7 bytes
             cookie.secrets: aHVudGVyMg!    | secrets[0] is not base64
             cookie.secret: aHVudGVyMg==    | gateway.ring.cookie.secret is unknown; the properties there are secrets
             redis.password: aHVudGVyMg==   | gateway.ring.redis.password is unknown; the properties there are timeout

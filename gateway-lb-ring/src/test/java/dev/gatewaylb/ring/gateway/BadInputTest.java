@@ -68,11 +68,23 @@ class BadInputTest {
                 arguments(route("cart", ring("load-factor: 1.5", "on-unavailable: reject")), "reject forbids"),
                 arguments(route("cart", ring("on-unavailable: wait")), "one of failover, reject"),
                 arguments(
-                        route("cart", ring("learn: 'query:sid'")),
-                        "learn is 'query:sid', but must be one cookie:NAME or header:NAME"),
+                        route("cart", ring("learn: 'path:sid'")),
+                        "learn is 'path:sid', but must be one cookie:NAME, header:NAME or query:NAME"),
                 arguments(
                         route("cart", ring("learn: 'cookie:SID'", "sticky: none")),
                         "sticky: none cannot store; use sticky: memory or redis"),
+                arguments(route("cart", ring("sticky: sealed-id")), "sticky: sealed-id needs learn"),
+                arguments(
+                        route("cart", ring("sticky: id-suffix")), "for a backend that issues none, use sticky: cookie"),
+                arguments(
+                        route("cart", ring("sticky: sealed-id", "learn: 'cookie:SID'")),
+                        "needs a secret in gateway.ring.secrets"),
+                arguments(
+                        route("cart", ring("sticky: id-suffix", "learn: 'cookie:SID'", "max-pins: 9")),
+                        "which keeps no pins"),
+                arguments(route("cart", ring("cookie-path: /cart")), "left out unless sticky is cookie"),
+                arguments(route("cart", ring("sticky: cookie", "cookie-path: cart")), "a path, such as /shop"),
+                arguments(route("cart", ring("on-retry: next", "on-unavailable: reject")), "use on-retry: stay"),
                 arguments(route("cart", ring("learn: 'cookie:SID'", "sticky: cookie")), "sticky: cookie cannot store"),
                 arguments(route("cart", "Ring=path:room"), "path:room, but its Path predicate has no variables"),
                 arguments(route("cart", "Ring=path:room").replace("**", "{id}"), "has only id"),

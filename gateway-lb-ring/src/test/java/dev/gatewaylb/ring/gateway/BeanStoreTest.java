@@ -67,7 +67,7 @@ class BeanStoreTest {
             missing | sticky is 'bean:missing', which must name a bean of type dev.gatewaylb.ring.pin.PinStoreFactory: No bean named
             text    | but was actually of type 'java.lang.String'
             hasty   | sticky is 'bean:hasty', whose timeout() is PT0S, but must be from 1ms to 1m
-            ""      | must be one of none, memory, cookie, redis, bean:NAME
+            ""      | must be one of none, memory, cookie, redis, sealed-id, id-suffix, bean:NAME
             """)
     void aWrongBeanIsNamed(String bean, String message) {
         Map<String, String> arguments = RingOptions.key("path").stickyBean(bean).arguments();

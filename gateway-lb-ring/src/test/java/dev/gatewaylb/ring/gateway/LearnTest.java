@@ -10,9 +10,12 @@ import static dev.gatewaylb.testing.TestGateway.ROUTES;
 import static dev.gatewaylb.testing.TestGateway.ring;
 import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.testing.Backend;
+import dev.gatewaylb.testing.TestClock;
 import dev.gatewaylb.testing.TestGateway;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -29,14 +32,17 @@ class LearnTest {
     @AutoClose
     static final Backend b = new Backend("B");
 
+    static final TestClock clock = new TestClock();
+
     @AutoClose
     static final TestGateway gateway = TestGateway.of(ROUTES
                     + route("cookie", "{ name: Ring, args: { learn: 'cookie:SID' } }")
                     + route("header", "{ name: Ring, args: { learn: 'header:X-Session' } }")
                     + route("mcp", "{ name: Ring, args: { learn: 'header:Mcp-Session-Id' } }")
                     + route("keyed", ring("learn: 'cookie:SID'"))
-                    + route("retried", "{ name: Ring, args: { learn: 'cookie:SID' } }", "Retry=1"))
+                    + route("retried", "{ name: Ring, args: { learn: 'cookie:SID', on-retry: next } }", "Retry=1"))
             .properties("spring.cloud.gateway.server.webflux.httpclient.max-header-size=64KB")
+            .clock(clock)
             .start();
 
     static final Inside inside = new Inside(gateway);
@@ -71,7 +77,9 @@ class LearnTest {
         withCookie("/cookie/rotate", "first");
 
         assertThat(withCookie("/cookie", "second")).isEqualTo("A");
-        assertThat(withCookie("/cookie", "first")).isEqualTo("B");
+        assertThat(withCookie("/cookie", "first")).as("a parallel request").isEqualTo("A");
+        clock.advance(Duration.ofMinutes(1));
+        await().until(() -> withCookie("/cookie", "first").equals("B"));
     }
 
     @ParameterizedTest

@@ -32,7 +32,6 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.http.HttpHeaders;
 
 /** Requests that stay open: what they count for, and what they keep alive. */
 class OpenRequestsTest {
@@ -219,9 +218,10 @@ class OpenRequestsTest {
         }
 
         Route route = inside.route("sealed");
-        HttpHeaders headers = new HttpHeaders();
-        headers.add("Cookie", cookies.get(0));
-        Pin pin = route.affinity().session(route.group(), headers, null, null).pin();
+
+        Pin pin = route.affinity()
+                .session(route.group(), List.of(cookies.get(0).split("=", 2)[1]), null)
+                .pin();
         clock.advance(Duration.ofHours(2));
         await().until(() -> Cookies.keptAlive(route, pin));
         for (int i = 0; i < 3; i++) {

@@ -100,7 +100,11 @@ final class Answers {
             List<String> notes)
             implements OperationResponseBody {}
 
-    record PinState(String instance, String created, String lastUsed, long secondsUntilExpiry) {}
+    record PinState(
+            String instance,
+            @Nullable String created,
+            @Nullable String lastUsed,
+            @Nullable Long secondsUntilExpiry) {}
 
     record Previewed(
             String service,

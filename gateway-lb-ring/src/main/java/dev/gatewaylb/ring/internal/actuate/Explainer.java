@@ -1,5 +1,7 @@
 package dev.gatewaylb.ring.internal.actuate;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.affinity.Session;
@@ -18,7 +20,6 @@ import dev.gatewaylb.ring.pin.Pin;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 
 /** Asks the {@link Decider} what it would do with a key, and writes nothing. */
 final class Explainer {
@@ -39,7 +40,7 @@ final class Explainer {
         Group group = route.group();
         List<String> notes = new ArrayList<>();
         Session session = session(route, givenKey, givenCookie);
-        if (route.affinity().cookieName() != null && session.pin() == null) {
+        if (route.ownCookie() != null && session.pin() == null) {
             notes.add(
                     givenCookie != null
                             ? "The cookie is expired, changed or of another group, so it is replaced."
@@ -59,7 +60,10 @@ final class Explainer {
         }
         Pin pin = session.pin();
         if (route.config().learn() != null && pin == null) {
-            notes.add("No backend has issued this id, or its pin has expired.");
+            notes.add(
+                    group.sticky().isInId()
+                            ? "This id names no instance. Give it as the client has it, whole."
+                            : "No backend has issued this id, or its pin has expired.");
         }
 
         long now = group.service().now();
@@ -84,13 +88,12 @@ final class Explainer {
     }
 
     private static void check(Route route, @Nullable String key, @Nullable String cookie) {
-        if (cookie != null && route.affinity().cookieName() == null) {
+        if (cookie != null && route.ownCookie() == null) {
             throw Problem.malformed("'cookie' is for a route with sticky: cookie. Give this route a 'key'.");
         }
         if (key == null && cookie == null) {
-            throw Problem.malformed(
-                    "Give the session's 'key'" + (route.affinity().cookieName() == null ? "" : " or its 'cookie'")
-                            + ": in the query, a POST's body or the header " + HiddenKey.KEY_HEADER + ".");
+            throw Problem.malformed("Give the session's 'key'" + (route.ownCookie() == null ? "" : " or its 'cookie'")
+                    + ": in the query, a POST's body or the header " + HiddenKey.KEY_HEADER + ".");
         }
         if ((key != null && RequestText.tooLong(key)) || (cookie != null && RequestText.tooLong(cookie))) {
             throw Problem.malformed("The key is longer than " + RequestText.LONGEST_KEY + " bytes.");
@@ -99,23 +102,29 @@ final class Explainer {
 
     /** The session of a request that had these values. A cookie may come with its name, and in place of the key. */
     private static Session session(Route route, @Nullable String key, @Nullable String cookie) {
-        HttpHeaders headers = new HttpHeaders();
-        String name = route.affinity().cookieName();
-        String value = cookie != null ? cookie : key;
-        if (name != null && value != null) {
-            headers.add(HttpHeaders.COOKIE, value.startsWith(name + '=') ? value : name + '=' + value);
-            Session carried = route.affinity().session(route.group(), headers, null, null);
-            if (cookie == null && carried.pin() != null) {
-                return carried;
-            }
+        String name = route.ownCookie();
+        String value = requireNonNull(cookie != null ? cookie : key);
+        if (name != null) {
+            List<String> carried = List.of(value.startsWith(name + '=') ? value.substring(name.length() + 1) : value);
+            Session session = route.affinity().session(route.group(), carried, cookie == null ? null : key);
+            return cookie != null || session.pin() != null
+                    ? session
+                    : route.affinity().session(route.group(), List.of(), key);
         }
         // On a route that learns, the value is an issued id first, and a key only if the route has other sources.
         boolean learns = route.config().learn() != null;
-        boolean idOnly = learns && route.config().key().sources().isEmpty();
-        return route.affinity().session(route.group(), headers, idOnly ? null : key, learns ? key : null);
+        return route.affinity()
+                .session(
+                        route.group(),
+                        learns ? List.of(value) : List.of(),
+                        route.config().key().sources().isEmpty() ? null : key);
     }
 
     private static Answers.PinState describe(Pin pin, Group group) {
+        if (group.sticky().isInId()) {
+            // An id does not record its use, and lasts as long as the backend says.
+            return new Answers.PinState(pin.instance(), Formats.timeIfEver(pin.created()), null, null);
+        }
         return new Answers.PinState(
                 pin.instance(),
                 Formats.time(pin.created()),

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.actuate;
 
+import dev.gatewaylb.ring.internal.config.Secrets;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -11,12 +12,11 @@ import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
 
 /**
- * Hides the cookie's secrets in {@code /actuator/env}, whatever {@code show-values} says. It goes by value as well as by
+ * Hides the secrets in {@code /actuator/env}, whatever {@code show-values} says. It goes by value as well as by
  * name, because a secret also stands in the variable that a placeholder names, and in the command line.
  */
 public final class SecretMask implements SanitizingFunction, Ordered {
 
-    private static final String SECRETS = "gateway.ring.cookie.secrets";
     private static final Pattern NOT_A_LETTER = Pattern.compile("[^a-z]");
 
     /** Enough to know a secret by, with or without its padding. */
@@ -35,7 +35,7 @@ public final class SecretMask implements SanitizingFunction, Ordered {
     }
 
     private static boolean namesSecrets(String text) {
-        return letters(text).contains(letters(SECRETS));
+        return Secrets.NAMES.stream().map(SecretMask::letters).anyMatch(letters(text)::contains);
     }
 
     private static String letters(String text) {
@@ -45,10 +45,12 @@ public final class SecretMask implements SanitizingFunction, Ordered {
     private boolean holdsSecret(String value) {
         return value.length() >= TELLING
                 && (namesSecrets(value)
-                        || Binder.get(environment)
-                                .bind(SECRETS, Bindable.listOf(String.class))
-                                .orElse(List.of())
-                                .stream()
+                        || Secrets.NAMES.stream()
+                                .flatMap(
+                                        name -> Binder.get(environment)
+                                                .bind(name, Bindable.listOf(String.class))
+                                                .orElse(List.of())
+                                                .stream())
                                 .map(String::strip)
                                 .filter(secret -> secret.length() >= TELLING)
                                 .anyMatch(secret -> value.contains(secret.substring(0, TELLING))));

@@ -41,6 +41,10 @@ record ServiceSnapshot(
         return groups.stream().anyMatch(group -> group.holder() == holder);
     }
 
+    boolean hasSessionIds() {
+        return groups.stream().anyMatch(group -> group.sticky().isInId());
+    }
+
     /** When a session of this mode that was last used at the time is over; 0 if the service has no such group. */
     long expiry(Affinity.Holder holder, long lastUsed) {
         Pin pin = new Pin("", lastUsed, lastUsed);
@@ -64,7 +68,8 @@ record ServiceSnapshot(
             notes.add("An instance's pins are those that this gateway has seen. Other gateways may have seen more.");
         }
         if (has(Affinity.Holder.CLIENT)) {
-            notes.add("Cookie sessions cannot be counted. They show as the time since this gateway last saw one.");
+            notes.add((hasSessionIds() ? "Sessions that carry their own pin" : "Cookie sessions")
+                    + " cannot be counted. They show as the time since this gateway last saw one.");
         }
         if (suppliers.note() != null) {
             notes.add(suppliers.note());

@@ -87,7 +87,12 @@ final class Stopping {
                 snapshot.expiry(Affinity.Holder.CLIENT, startedAt),
                 snapshot.expiry(Affinity.Holder.SHARED_STORE, startedAt));
         if (cookiesEnd > now) {
-            reasons.add("It has a cookie session. Unless used again, that expires in " + wait(cookiesEnd, now) + ".");
+            reasons.add(
+                    snapshot.hasSessionIds()
+                            ? "It has a session. Unless used again, that counts as over in " + wait(cookiesEnd, now)
+                                    + "."
+                            : "It has a cookie session. Unless used again, that expires in " + wait(cookiesEnd, now)
+                                    + ".");
         } else if (unseenEnd > now && pins == 0) {
             reasons.add("Sessions from before this gateway started may live for another " + wait(unseenEnd, now) + ".");
         }

@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.internal.affinity;
 
 import dev.gatewaylb.ring.internal.RingClock;
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.config.CookieSettings;
 import dev.gatewaylb.ring.internal.http.KeySource;
@@ -8,11 +9,11 @@ import dev.gatewaylb.ring.internal.store.ManagedPinStore;
 import dev.gatewaylb.ring.internal.store.MemoryPinStore;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.support.StaticListableBeanFactory;
-import org.springframework.http.HttpHeaders;
 
 /**
  * How one route keeps its sessions: a value of {@code sticky}. For each request it makes a {@link Session}, which finds
@@ -50,6 +51,7 @@ public interface Affinity {
 
     /** The route that an affinity is for. {@code keyed} says whether it has a {@code key}, and {@code seal} is null without secrets. */
     record Context(
+            String name,
             String service,
             String group,
             Duration ttl,
@@ -58,7 +60,26 @@ public interface Affinity {
             @Nullable KeySource learn,
             CookieSettings cookies,
             @Nullable CookieSeal seal,
-            Stores stores) {
+            Stores stores,
+            Warnings warnings) {
+
+        CookieSeal requireSecret(Sticky mode) {
+            if (seal == null) {
+                throw new IllegalArgumentException("sticky: " + mode + " needs a secret in gateway.ring.secrets (or in"
+                        + " gateway.ring.cookie.secrets), the same on every gateway; "
+                        + CookieSettings.HOW_TO_MAKE_A_SECRET);
+            }
+            return seal;
+        }
+
+        KeySource requireLearn(Sticky mode) {
+            if (learn == null) {
+                throw new IllegalArgumentException(
+                        "sticky: " + mode + " needs learn, to know where the backend's session id is,"
+                                + " as in learn: cookie:JSESSIONID; for a backend that issues none, use sticky: cookie");
+            }
+            return learn;
+        }
 
         ManagedPinStore memoryStore() {
             return new MemoryPinStore(stores.shards(), ttl, maxPins, stores.clock());
@@ -74,7 +95,7 @@ public interface Affinity {
         void refuseLearn(Sticky mode) {
             if (learn != null) {
                 throw new IllegalArgumentException("learn is '" + learn + "', which sticky: " + mode
-                        + " cannot store; use sticky: memory or redis");
+                        + " cannot store; use sticky: memory or redis, or sealed-id, which needs no store");
             }
         }
     }
@@ -86,20 +107,16 @@ public interface Affinity {
         return null;
     }
 
-    /**
-     * Begins a request's session, with any pin that its headers carry.
-     *
-     * @param issuedId what the request has under {@code learn}
-     */
-    Session session(Group group, HttpHeaders request, @Nullable String key, @Nullable String issuedId);
-
-    /** Whether {@link Session#respond} does anything. If not, a stack saves the cost of waiting for the response. */
-    default boolean needsResponse() {
-        return false;
+    /** Where a request carries its pin or its session id; null if the mode goes by the key alone. */
+    default @Nullable KeySource carrier() {
+        return null;
     }
 
-    /** The name of the gateway's own cookie, if the mode sets one. */
-    default @Nullable String cookieName() {
-        return null;
+    /** Begins a request's session, given the values that it has in the {@link #carrier()}. */
+    Session session(Group group, List<String> carried, @Nullable String key);
+
+    /** Whether {@link Session#respond} must see the final response. If not, it sees each attempt's, which costs less. */
+    default boolean needsResponse() {
+        return false;
     }
 }

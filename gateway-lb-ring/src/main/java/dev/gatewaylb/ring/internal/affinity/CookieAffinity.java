@@ -1,10 +1,15 @@
 package dev.gatewaylb.ring.internal.affinity;
 
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.config.CookieSettings;
+import dev.gatewaylb.ring.internal.http.CarriedValues;
+import dev.gatewaylb.ring.internal.http.CrossSite;
+import dev.gatewaylb.ring.internal.http.IssuedId;
+import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
@@ -22,12 +27,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.util.StringUtils;
 
 /** {@code sticky: cookie}: the client carries its pin in a sealed cookie, one for each group. */
 public final class CookieAffinity implements Affinity {
-
-    /** A browser sends one for each path and domain that matches. */
-    private static final int MOST_TRIED = 4;
 
     /** A cookie is renewed at a sixteenth of the ttl and honoured for an eighth past it; the rest is for clock skew. */
     private static final int RENEW_AT = 16;
@@ -47,19 +50,28 @@ public final class CookieAffinity implements Affinity {
     private final CookieSeal seal;
     private final byte[] scope;
     private final String name;
+    private final KeySource carrier;
+    private final Symptom notReturned;
+    private final Symptom crossSite;
 
     CookieAffinity(Context route) {
         route.refuseLearn(Sticky.COOKIE);
-        CookieSeal configured = route.seal();
-        if (configured == null) {
-            throw new IllegalArgumentException(
-                    "sticky: cookie needs a secret in gateway.ring.cookie.secrets, the same on every gateway; "
-                            + CookieSettings.HOW_TO_MAKE_A_SECRET);
-        }
         this.route = route;
-        this.seal = configured;
+        this.seal = route.requireSecret(Sticky.COOKIE);
         this.scope = scope(route.service(), route.group());
         this.name = name(route.cookies().name(), scope);
+        this.carrier = new KeySource(KeySource.Kind.COOKIE, name);
+        this.notReturned = new Symptom(
+                route,
+                Warnings.Code.COOKIE_NOT_RETURNED,
+                "most clients that send cookies send no valid " + name
+                        + ", so their sessions wander. Check that cookie-path and the path, domain and secure of"
+                        + " gateway.ring.cookie fit the URLs that clients use, and that every gateway has the same secrets.");
+        this.crossSite = new Symptom(
+                route,
+                Warnings.Code.COOKIE_NOT_RETURNED,
+                "a request from another site, as in a SAML login, came without the cookie " + name
+                        + ", and may have reached the wrong instance." + " Set gateway.ring.cookie.same-site: None.");
     }
 
     static byte[] scope(String service, String group) {
@@ -94,14 +106,14 @@ public final class CookieAffinity implements Affinity {
     }
 
     @Override
-    public String cookieName() {
-        return name;
+    public KeySource carrier() {
+        return carrier;
     }
 
     @Override
-    public Session session(Group group, HttpHeaders request, @Nullable String key, @Nullable String issuedId) {
+    public Session session(Group group, List<String> carried, @Nullable String key) {
         CookieSeal.Opened newest = null;
-        for (String value : RequestText.cookies(request, name, MOST_TRIED)) {
+        for (String value : carried) {
             CookieSeal.Opened opened = seal.open(value, scope);
             if (opened != null
                     && isLive(group, opened.pin())
@@ -142,6 +154,12 @@ public final class CookieAffinity implements Affinity {
             return true;
         }
 
+        /** Many browsers may share one key, but not one cookie. */
+        @Override
+        public @Nullable Object client() {
+            return carried != null ? carried.pin().created() : key;
+        }
+
         @Override
         public CompletableFuture<Boolean> pinTo(String instance) {
             if (key == null && pin != null) {
@@ -173,8 +191,19 @@ public final class CookieAffinity implements Affinity {
         public CompletableFuture<Void> respond(
                 RequestView request, Decision decision, int status, HttpHeaders response) {
             long now = group.service().now();
+            if (carried != null) {
+                notReturned.good();
+            } else if (isWithheld(request)) {
+                crossSite.certain();
+                if (!startsSession(request, response)) {
+                    // The browser still has the real one.
+                    return DONE;
+                }
+            } else if (!request.originalCookies().isEmpty()) {
+                notReturned.bad();
+            }
             // Renewing a pin to an unknown instance would keep it alive for nothing.
-            if (pin != null && decision.reason() != Reason.LAGGING && !isFresh(pin, now)) {
+            if (pin != null && decision.reason() != Reason.LAGGING && !isFresh(pin, now) && !isDeleted(response)) {
                 String scheme = request.uri().getScheme();
                 boolean https = "https".equalsIgnoreCase(scheme) || "wss".equalsIgnoreCase(scheme);
                 String value = seal.seal(new Pin(pin.instance(), pin.created(), now), scope);
@@ -182,6 +211,29 @@ public final class CookieAffinity implements Affinity {
                 keepFromSharedCaches(response);
             }
             return DONE;
+        }
+
+        private boolean isWithheld(RequestView request) {
+            CookieSettings.SameSite sameSite = route.cookies().sameSite();
+            return sameSite != CookieSettings.SameSite.NONE
+                    && CrossSite.withholds(request, sameSite == CookieSettings.SameSite.STRICT);
+        }
+
+        /** The backend's cookie was withheld too, or there was none. Its new session is here, so the pin must be. */
+        private boolean startsSession(RequestView request, HttpHeaders response) {
+            long now = group.service().now();
+            return RequestText.all(response, HttpHeaders.SET_COOKIE).stream()
+                    .map(line -> new KeySource(KeySource.Kind.COOKIE, line.split("=", 2)[0].strip()))
+                    .filter(cookie -> StringUtils.hasLength(IssuedId.in(response, cookie, now)))
+                    .anyMatch(cookie -> CarriedValues.in(request, cookie).isEmpty());
+        }
+
+        /** As by a logout. */
+        private boolean isDeleted(HttpHeaders response) {
+            return IssuedId.DELETED.equals(
+                            IssuedId.in(response, carrier, group.service().now()))
+                    || RequestText.all(response, "Clear-Site-Data").stream()
+                            .anyMatch(kinds -> kinds.contains("\"cookies\"") || kinds.contains("\"*\""));
         }
 
         /** Whether the client's own cookie says the same, and needs no renewal. */

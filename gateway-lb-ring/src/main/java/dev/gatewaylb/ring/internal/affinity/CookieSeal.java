@@ -59,6 +59,11 @@ public final class CookieSeal {
         seal(new Pin("", 0, 0), new byte[0]);
     }
 
+    /** Seals ids with the same secrets. */
+    IdSeal forIds(byte[] scope) {
+        return new IdSeal(secrets.stream().map(SecretKeySpec::getEncoded).toList(), scope);
+    }
+
     /** {@code scope} is authenticated, and not stored. */
     String seal(Pin pin, byte[] scope) {
         byte[] fresh = new byte[RANDOM];
@@ -101,7 +106,8 @@ public final class CookieSeal {
         return null;
     }
 
-    private static byte[] decode(String value) {
+    /** Empty unless the text is the one way to write some bytes in base64url. */
+    static byte[] decode(String value) {
         try {
             byte[] sealed = value.length() > LONGEST
                     ? new byte[0]
@@ -129,15 +135,15 @@ public final class CookieSeal {
         return cipher;
     }
 
-    private interface Crypto<T> {
+    interface Crypto<T> {
         T get() throws GeneralSecurityException;
     }
 
-    private static <T> T jdk(Crypto<T> crypto) {
+    static <T> T jdk(Crypto<T> crypto) {
         try {
             return crypto.get();
         } catch (GeneralSecurityException e) {
-            throw new IllegalStateException("sticky: cookie needs AES-GCM, HmacSHA256 and DRBG from the JDK", e);
+            throw new IllegalStateException("Sealing needs AES, HmacSHA256 and DRBG from the JDK", e);
         }
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.pin.Digest;
 import java.time.Duration;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -22,6 +23,7 @@ public final class Group {
     private final Affinity.Holder holder;
     private final @Nullable ManagedPinStore store;
     private final OpenStreams streams = new OpenStreams(this);
+    private final ReplacedIds replacedIds;
     private volatile Duration ttl;
     private volatile long maxPins;
     private long droppedAtWarning;
@@ -30,6 +32,7 @@ public final class Group {
     public Group(Service service, String name, Sticky sticky, Affinity affinity, Duration ttl, long maxPins) {
         this.service = service;
         this.name = name;
+        this.replacedIds = new ReplacedIds(service.clock());
         this.sticky = sticky;
         this.holder = affinity.holder();
         this.store = affinity.openStore();
@@ -71,6 +74,10 @@ public final class Group {
         return requireNonNull(store);
     }
 
+    ReplacedIds replacedIds() {
+        return replacedIds;
+    }
+
     public OpenStreams streams() {
         return streams;
     }
@@ -83,8 +90,12 @@ public final class Group {
         maxPins = newMaxPins;
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // A store's futures do not fail.
     public void maintain() {
         if (store != null) {
+            for (Digest id : replacedIds.takeDue()) {
+                store.remove(id, Duration.ofSeconds(1));
+            }
             store.maintain();
             warnOfDrops(store.dropped(), service.now());
         }

@@ -1,13 +1,18 @@
 package dev.gatewaylb.ring.internal.affinity;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.gatewaylb.ring.internal.cluster.Decision;
+import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.http.IdScanner;
 import dev.gatewaylb.ring.internal.http.IssuedId;
-import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.pin.Digest;
+import dev.gatewaylb.ring.pin.Pin;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -15,69 +20,120 @@ import org.springframework.http.HttpHeaders;
 /** A stored session under {@code learn}. Its id comes before its key, but counts only if a backend issued it. */
 final class LearnedSession extends StoreSession {
 
-    private final @Nullable String issuedId;
+    private final LearnedIds ids;
+    private final List<String> carried;
 
-    /** The key that takes over if nobody issued the id. */
-    private @Nullable String fallback;
+    /** The key that takes over if nobody issued an id that the request has. */
+    private final @Nullable String fallback;
 
-    private boolean byId;
+    /** The id that has the pin. */
+    private @Nullable String live;
 
-    LearnedSession(StoreAffinity affinity, Group group, @Nullable String key, @Nullable String issuedId) {
-        super(affinity, group, issuedId != null ? issuedId : key);
-        this.issuedId = issuedId;
-        this.byId = issuedId != null;
-        this.fallback = byId ? key : null;
+    private boolean resolved;
+
+    LearnedSession(StoreAffinity affinity, LearnedIds ids, Group group, @Nullable String key, List<String> carried) {
+        super(affinity, group, carried.isEmpty() ? key : carried.get(0));
+        this.ids = ids;
+        this.carried = carried;
+        this.fallback = key;
+        this.resolved = carried.isEmpty();
     }
 
     @Override
     public boolean claims() {
-        return !byId && super.claims();
+        return live == null && fallback != null;
     }
 
     @Override
     public CompletableFuture<Void> refresh(long now) {
-        CompletableFuture<Void> cached = super.refresh(now);
-        if (!byId || pin != null) {
-            return cached;
-        }
-        return find().thenCompose(searched -> {
-            if (pin == null && fallback != null) {
-                useKey(fallback);
-                byId = false;
-                fallback = null;
-            }
+        if (resolved) {
             return super.refresh(now);
+        }
+        resolved = true;
+        CompletableFuture<Void> search = DONE;
+        for (String id : carried) {
+            search = search.thenCompose(done -> consider(id, now));
+        }
+        return search.thenCompose(done -> {
+            if (live == null && fallback != null) {
+                useKey(fallback);
+                return super.refresh(now);
+            }
+            return DONE;
         });
+    }
+
+    /** Of several ids with a pin, the latest is live: the backend issued it when it no longer knew the others. */
+    private CompletableFuture<Void> consider(String id, long now) {
+        Digest at = id.equals(key) ? requireNonNull(digest) : Digest.of(id);
+        return lookUp(at, now).thenAccept(found -> {
+            if (found.isPresent() && (pin == null || found.get().created() > pin.created())) {
+                live = id;
+                key = id;
+                digest = at;
+                pin = found.get();
+            }
+        });
+    }
+
+    private CompletableFuture<Optional<Pin>> lookUp(Digest at, long now) {
+        Pin cached = store().cached(at, now);
+        return cached != null ? completedFuture(Optional.of(cached)) : ask(timeout -> store().find(at, timeout));
+    }
+
+    /** An id has been looked for already. */
+    @Override
+    public CompletableFuture<Void> find() {
+        return claims() ? super.find() : DONE;
+    }
+
+    @Override
+    public void used(@Nullable Member member, boolean renews, long now) {
+        super.used(member, renews, now);
+        ids.arrived(carried, live != null);
+    }
+
+    @Override
+    public boolean readsBody() {
+        return ids.expectedInBody(carried);
+    }
+
+    @Override
+    public IdScanner scanner(Member member, HttpHeaders response) {
+        return ids.scanner(response, id -> learn(id, member).thenApply(done -> ""));
     }
 
     @Override
     public CompletableFuture<Void> respond(RequestView request, Decision decision, int status, HttpHeaders response) {
-        KeySource source = requireNonNull(affinity.route.learn());
-        String id = IssuedId.in(response, source, group.service().now());
+        String id = IssuedId.in(response, ids.source, group.service().now());
+        String old = live;
         // A header has no way to delete an id, but MCP defines one. For other APIs a DELETE is about the resource.
         boolean mcpEnded = status / 100 == 2
                 && request.method().equals("DELETE")
-                && source.name().equalsIgnoreCase("Mcp-Session-Id");
+                && ids.source.name().equalsIgnoreCase("Mcp-Session-Id");
         if (mcpEnded || IssuedId.DELETED.equals(id)) {
-            return forgetRequestsId();
+            // The store may have been unable to say which id is live.
+            String ended = old != null ? old : carried.isEmpty() ? null : carried.get(0);
+            return ended == null ? DONE : ask(timeout -> store().remove(Digest.of(ended), timeout));
         }
         // An echo of what the client sent is not the backend's word.
-        if (id == null || id.equals(issuedId) || RequestText.tooLong(id)) {
+        if (id == null || carried.contains(id) || RequestText.tooLong(id)) {
             return DONE;
         }
+        if (old != null) {
+            group.replacedIds().add(Digest.of(old));
+        }
+        return learn(id, requireNonNull(decision.member()));
+    }
+
+    private CompletableFuture<Void> learn(String id, Member issuer) {
         Digest issued = Digest.of(id);
-        String instance = requireNonNull(decision.member()).id();
-        return ask(timeout -> store().put(issued, instance, timeout)).thenCompose(learned -> {
+        group.replacedIds().keep(issued);
+        return ask(timeout -> store().put(issued, issuer.id(), timeout)).thenAccept(learned -> {
             synchronized (this) {
                 digest = issued;
                 pin = learned;
             }
-            return forgetRequestsId();
         });
-    }
-
-    private CompletableFuture<Void> forgetRequestsId() {
-        String id = issuedId;
-        return id == null ? DONE : ask(timeout -> store().remove(Digest.of(id), timeout));
     }
 }

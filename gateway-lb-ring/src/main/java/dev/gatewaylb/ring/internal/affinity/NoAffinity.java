@@ -1,7 +1,7 @@
 package dev.gatewaylb.ring.internal.affinity;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 
 /** {@code sticky: none}: the ring alone decides. */
 final class NoAffinity implements Affinity {
@@ -17,7 +17,7 @@ final class NoAffinity implements Affinity {
     }
 
     @Override
-    public Session session(Group group, HttpHeaders request, @Nullable String key, @Nullable String issuedId) {
+    public Session session(Group group, List<String> carried, @Nullable String key) {
         return new Session(group, key, null);
     }
 }

@@ -22,7 +22,7 @@ public final class OpenStreams {
     }
 
     public void opened(Session session) {
-        if (session.pin() != null) {
+        if (group.holder() != Affinity.Holder.NOBODY) {
             renewed.put(session, group.service().now());
         }
     }

@@ -4,8 +4,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.http.IdScanner;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.pin.Pin;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -65,6 +67,26 @@ public class Session {
 
     /** Records a request, and where it goes. {@code renews} is false if the pin must not be kept alive by it. */
     public void used(@Nullable Member member, boolean renews, long now) {}
+
+    /** Equal for one client's requests; null if only its address tells. */
+    public @Nullable Object client() {
+        return key;
+    }
+
+    /** What the gateway has added to the client's ids, and must take out of the headers and the URL for the backend. */
+    public List<String> seals() {
+        return List.of();
+    }
+
+    /** Whether the response's body may hold a new id, and so must not be compressed. */
+    public boolean readsBody() {
+        return false;
+    }
+
+    /** For a session that {@link #readsBody}: deals with the id in this instance's response as the body passes. */
+    public IdScanner scanner(Member member, HttpHeaders response) {
+        throw new IllegalStateException("This session reads no body");
+    }
 
     /** Adds to the instance's final response, or learns from it. The response waits for the future. */
     public CompletableFuture<Void> respond(RequestView request, Decision decision, int status, HttpHeaders response) {

@@ -2,8 +2,8 @@ package dev.gatewaylb.ring.internal.affinity;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gatewaylb.ring.internal.config.Setting;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -17,6 +17,9 @@ public record Sticky(String name) {
     public static final Sticky COOKIE = new Sticky("cookie");
     public static final Sticky REDIS = new Sticky("redis");
 
+    public static final Sticky SEALED_ID = new Sticky("sealed-id");
+    public static final Sticky ID_SUFFIX = new Sticky("id-suffix");
+
     private static final String BEAN = "bean:";
     private static final Map<Sticky, Function<Affinity.Context, Affinity>> MODES = new LinkedHashMap<>();
 
@@ -25,6 +28,8 @@ public record Sticky(String name) {
         MODES.put(MEMORY, MemoryAffinity::new);
         MODES.put(COOKIE, CookieAffinity::new);
         MODES.put(REDIS, RedisAffinity::new);
+        MODES.put(SEALED_ID, SealedIdAffinity::new);
+        MODES.put(ID_SUFFIX, IdSuffixAffinity::new);
     }
 
     /** The value that this text spells, or null. A bean's name keeps its case. */
@@ -33,8 +38,10 @@ public record Sticky(String name) {
             String bean = text.substring(BEAN.length()).strip();
             return bean.isEmpty() ? null : new Sticky(BEAN + bean);
         }
-        Sticky mode = new Sticky(text.toLowerCase(Locale.ROOT));
-        return MODES.containsKey(mode) ? mode : null;
+        return MODES.keySet().stream()
+                .filter(mode -> Setting.loose(mode.name).equals(Setting.loose(text)))
+                .findFirst()
+                .orElse(null);
     }
 
     /** All values, for an error message. */
@@ -42,6 +49,11 @@ public record Sticky(String name) {
         return MODES.keySet().stream()
                 .map(Sticky::name)
                 .collect(Collectors.joining(", ", "one of ", ", " + BEAN + "NAME"));
+    }
+
+    /** Whether the pin is in the backend's own id, so that the gateway keeps none. */
+    public boolean isInId() {
+        return equals(SEALED_ID) || equals(ID_SUFFIX);
     }
 
     public boolean isBean() {

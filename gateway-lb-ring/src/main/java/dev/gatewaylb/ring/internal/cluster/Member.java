@@ -36,6 +36,7 @@ public final class Member {
     final LongAdder answers = new LongAdder();
 
     private final @Nullable Decision[] decisions = new Decision[Reason.values().length];
+    private final long token;
     private volatile Instance instance;
     private volatile long joinedAt;
     private volatile long warmAt;
@@ -52,11 +53,17 @@ public final class Member {
 
     Member(Instance instance, BooleanSupplier checksHealth) {
         this.instance = instance;
+        this.token = Identities.tokenOf(instance.id());
         this.checksHealth = checksHealth;
     }
 
     public String id() {
         return instance.id();
+    }
+
+    /** Its name among the {@link Identities}. */
+    public long token() {
+        return token;
     }
 
     public Instance instance() {

@@ -33,6 +33,7 @@ public final class Service {
     private final Runnable onChange;
     private final ChangeLog log;
     private final Departures departures = new Departures();
+    private final Identities identities = new Identities();
     private final OutlierDetector outliers;
     private final AtomicInteger inFlight = new AtomicInteger();
     private final Object admission = new Object();
@@ -73,6 +74,10 @@ public final class Service {
 
     public ServiceSettings settings() {
         return settings;
+    }
+
+    public Identities identities() {
+        return identities;
     }
 
     public Members members() {
@@ -257,6 +262,7 @@ public final class Service {
             Member member = byId.computeIfAbsent(name, absent -> new Member(instance, () -> checksHealth));
             if (!members.weights().containsKey(name)) {
                 join(member, instance, now, warmUp);
+                identities.add(member, byId.keySet());
             }
         });
         List<Member> leaving = members.listed().stream()

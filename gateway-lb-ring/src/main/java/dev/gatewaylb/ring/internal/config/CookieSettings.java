@@ -2,10 +2,8 @@ package dev.gatewaylb.ring.internal.config;
 
 import dev.gatewaylb.ring.internal.Allowed;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.http.ResponseCookie;
@@ -14,7 +12,7 @@ import org.springframework.util.StringUtils;
 /**
  * The cookie of {@code sticky: cookie}. It refuses attributes with which browsers would drop the cookie.
  *
- * @param secrets Keys of 32 bytes in base64, the same on every gateway. The first seals, and all open.
+ * @param secrets Another name for gateway.ring.secrets.
  * @param name The start of the cookie's name, to which each group adds its own ending.
  * @param path The cookie's Path.
  * @param domain The cookie's Domain. By default it has none.
@@ -30,7 +28,7 @@ public record CookieSettings(
         @DefaultValue("ring") @Allowed(pattern = "[\\w.-]+", expected = "letters, digits, _, . and -")
         String name,
 
-        @DefaultValue("/") @Allowed(pattern = "/[!-:<-~]*", expected = "a path, such as /")
+        @DefaultValue("/") @Allowed(pattern = PATH, expected = "a path, such as /")
         String path,
 
         @Allowed(off = true, pattern = DOMAIN, expected = "a domain, such as example.com") @Nullable
@@ -46,9 +44,10 @@ public record CookieSettings(
 
     public static final String HOW_TO_MAKE_A_SECRET = "make one with: openssl rand -base64 32";
 
+    public static final String PATH = "/[!-:<-~]*";
+
     private static final String PREFIX = RingProperties.PREFIX + ".cookie.";
     private static final String DOMAIN = "(\\.?[A-Za-z0-9]+(([.]|-+)[A-Za-z0-9]+)*)?";
-    private static final int SECRET_BYTES = 32;
 
     public enum Secure {
         AUTO,
@@ -100,28 +99,12 @@ public record CookieSettings(
                 .toString();
     }
 
-    /** The secrets that are not blank, decoded. Its errors never show a value. */
-    public List<byte[]> keys() {
-        return IntStream.range(0, secrets.size())
-                .filter(i -> !secrets.get(i).isBlank())
-                .mapToObj(i -> key(i, secrets.get(i)))
-                .toList();
-    }
-
-    private static byte[] key(int index, String text) {
-        String problem;
-        try {
-            byte[] key =
-                    Base64.getDecoder().decode(text.strip().replace('-', '+').replace('_', '/'));
-            if (key.length == SECRET_BYTES) {
-                return key;
-            }
-            problem = "has " + key.length + " bytes";
-        } catch (IllegalArgumentException e) {
-            problem = text.contains("${") ? "is a placeholder that nothing fills" : "is not base64";
+    /** These settings with a route's {@code cookie-path}. */
+    public CookieSettings withPath(String own) {
+        if ((name + '-').toLowerCase(Locale.ROOT).startsWith("__host-") && !own.equals("/")) {
+            throw new Setting("cookie-path", own).wrong("/ with a cookie whose name starts with __Host-");
         }
-        throw new IllegalArgumentException(PREFIX + "secrets[" + index + "] " + problem + ", but must be "
-                + SECRET_BYTES + " bytes in base64; " + HOW_TO_MAKE_A_SECRET);
+        return new CookieSettings(secrets, name, own, domain, maxAge, httpOnly, secure, sameSite, partitioned);
     }
 
     @Override

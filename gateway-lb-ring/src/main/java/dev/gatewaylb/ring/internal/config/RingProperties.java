@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.config;
 import dev.gatewaylb.ring.internal.Allowed;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -16,6 +17,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param defaults Defaults for the arguments of every Ring.
  * @param shards Shards of each group's pin cache, rounded up to a power of two. By default, four for each core, up
  *     to 64.
+ * @param secrets Keys of 32 bytes in base64 for cookies and sealed ids, the same on every gateway. The first seals, and
+ *     all open.
  * @param cookie The cookie of sticky: cookie.
  * @param redis The settings of sticky: redis.
  */
@@ -24,10 +27,17 @@ public record RingProperties(
         @DefaultValue("true") boolean enabled,
         @DefaultValue Map<String, String> defaults,
         @Allowed(max = 1024) @Nullable Integer shards,
+        @DefaultValue List<String> secrets,
         @DefaultValue @NestedConfigurationProperty CookieSettings cookie,
         @DefaultValue @NestedConfigurationProperty RedisSettings redis) {
 
     public static final String PREFIX = "gateway.ring";
+
+    /** Without the secrets. */
+    @Override
+    public String toString() {
+        return "RingProperties[enabled=" + enabled + "]";
+    }
 
     /**
      * What single services override.

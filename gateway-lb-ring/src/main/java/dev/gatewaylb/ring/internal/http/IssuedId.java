@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,9 @@ public final class IssuedId {
 
     /** The id, {@link #DELETED}, or null if the response says nothing of it. */
     public static @Nullable String in(HttpHeaders response, KeySource source, long now) {
+        if (source.kind() == KeySource.Kind.QUERY) {
+            return null;
+        }
         if (source.kind() == KeySource.Kind.HEADER) {
             String value = RequestText.header(response, source.name());
             return value == null ? null : value.strip();
@@ -52,6 +56,35 @@ public final class IssuedId {
         return byScope.values().stream()
                 .reduce((earlier, later) -> later.isEmpty() ? earlier : later)
                 .orElse(null);
+    }
+
+    /**
+     * Puts text in front of each live id in the response's headers, and changes nothing else.
+     *
+     * @param prefixOf gives an id's prefix, which may be empty
+     */
+    public static void prefix(HttpHeaders response, KeySource source, long now, UnaryOperator<String> prefixOf) {
+        if (source.kind() == KeySource.Kind.HEADER) {
+            RequestText.replace(
+                    response,
+                    source.name(),
+                    value -> value.isBlank()
+                            ? value
+                            : prefixOf.apply(RequestText.decode(value).strip()) + value.strip());
+        } else if (source.kind() == KeySource.Kind.COOKIE) {
+            RequestText.replace(response, HttpHeaders.SET_COOKIE, line -> {
+                String[] parts = line.split(";", -1);
+                String id = RequestText.valueOf(parts[0], source.name());
+                if (id == null || id.isEmpty() || expired(attributes(parts), now)) {
+                    return line;
+                }
+                String value = parts[0].substring(parts[0].indexOf('=') + 1).stripLeading();
+                String inner =
+                        value.strip().matches("(?s)\".*\"") ? value.substring(1).stripLeading() : value;
+                int start = parts[0].length() - inner.length();
+                return line.substring(0, start) + prefixOf.apply(id) + line.substring(start);
+            });
+        }
     }
 
     private static Map<String, String> attributes(String[] parts) {

@@ -6,6 +6,8 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
@@ -54,6 +56,16 @@ public final class RequestText {
         return found;
     }
 
+    /** Changes each value of a header, and keeps their order. */
+    public static void replace(HttpHeaders headers, String name, UnaryOperator<String> change) {
+        List<String> before = all(headers, name);
+        List<String> after = before.stream().map(change).toList();
+        if (!after.equals(before)) {
+            headers.set(name, after.get(0));
+            after.stream().skip(1).forEach(value -> headers.add(name, value));
+        }
+    }
+
     public static @Nullable String cookie(HttpHeaders headers, String name) {
         List<String> values = cookies(headers, name, 1);
         return values.isEmpty() ? null : values.get(0);
@@ -61,8 +73,12 @@ public final class RequestText {
 
     /** The first values that are not blank. Not every stack parses the header, and they differ on a malformed one. */
     public static List<String> cookies(HttpHeaders headers, String name, int most) {
+        return cookies(all(headers, HttpHeaders.COOKIE), name, most);
+    }
+
+    static List<String> cookies(List<String> lines, String name, int most) {
         List<String> found = new ArrayList<>(1);
-        for (String line : all(headers, HttpHeaders.COOKIE)) {
+        for (String line : lines) {
             for (String pair : line.split(";", -1)) {
                 String value = valueOf(pair, name);
                 if (value != null && !value.isEmpty() && found.size() < most) {
@@ -85,22 +101,28 @@ public final class RequestText {
     }
 
     public static @Nullable String query(@Nullable String rawQuery, String name) {
-        if (rawQuery == null) {
-            return null;
-        }
-        for (String pair : rawQuery.split("&", -1)) {
+        List<String> values = parameters(rawQuery, name, 1);
+        return values.isEmpty() ? null : values.get(0);
+    }
+
+    /** The first values of a query parameter that are not blank, decoded. */
+    static List<String> parameters(@Nullable String rawQuery, String name, int most) {
+        List<String> found = new ArrayList<>(1);
+        for (String pair : Objects.toString(rawQuery, "").split("&", -1)) {
             int equals = pair.indexOf('=');
-            if (equals > 0 && unescape(pair.substring(0, equals)).equals(name)) {
+            if (equals > 0
+                    && found.size() < most
+                    && unescape(pair.substring(0, equals)).equals(name)) {
                 String value = present(unescape(pair.substring(equals + 1)));
                 if (value != null) {
-                    return value;
+                    found.add(value);
                 }
             }
         }
-        return null;
+        return found;
     }
 
-    private static String unescape(String text) {
+    static String unescape(String text) {
         try {
             return URLDecoder.decode(decode(text), StandardCharsets.UTF_8);
         } catch (IllegalArgumentException malformed) {

@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.internal.http;
 
 import java.net.URI;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.http.HttpHeaders;
@@ -57,5 +58,10 @@ public interface RequestView {
     /** Where the request goes on after it has waited for a store or the registry, whose threads it must not keep. */
     default Scheduler scheduler() {
         return Schedulers.parallel();
+    }
+
+    /** The {@code Cookie} lines as the client sent them, whatever a filter has done since. */
+    default List<String> originalCookies() {
+        return List.of();
     }
 }

@@ -2,11 +2,13 @@ package dev.gatewaylb.ring.internal.request;
 
 import dev.gatewaylb.ring.internal.affinity.Session;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.http.CarriedValues;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.internal.route.KeyExpression;
 import dev.gatewaylb.ring.internal.route.Route;
+import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
@@ -43,13 +45,14 @@ public final class Admission {
             @Nullable String key,
             Function<RingRequest, Mono<T>> accepted,
             Function<RequestRejectedException, Mono<T>> rejected) {
-        KeySource learn = route.config().learn();
-        String issuedId = learn == null ? null : learn.read(view);
-        if ((key != null && RequestText.tooLong(key)) || (issuedId != null && RequestText.tooLong(issuedId))) {
+        KeySource carrier = route.affinity().carrier();
+        List<String> carried = carrier == null ? List.of() : CarriedValues.in(view, carrier);
+        if ((key != null && RequestText.tooLong(key))
+                || (route.config().learn() != null && carried.stream().anyMatch(RequestText::tooLong))) {
             return rejected.apply(RequestRejectedException.badRequest(
                     "The session key is longer than " + RequestText.LONGEST_KEY + " bytes."));
         }
-        Session session = route.affinity().session(route.group(), view.headers(), key, issuedId);
+        Session session = route.affinity().session(route.group(), carried, key);
         if (session.key() == null && session.pin() == null && route.config().rejectMissingKey()) {
             return rejected.apply(RequestRejectedException.badRequest(
                     "The request needs a session key, from " + keySources(route) + "."));
@@ -59,7 +62,8 @@ public final class Admission {
 
     private static String keySources(Route route) {
         String sources = route.config().sources();
-        String cookie = route.affinity().cookieName();
-        return cookie == null ? sources : "cookie:" + cookie + (sources.isEmpty() ? "" : ',' + sources);
+        return route.ownCookie() == null
+                ? sources
+                : "cookie:" + route.ownCookie() + (sources.isEmpty() ? "" : ',' + sources);
     }
 }

@@ -14,6 +14,7 @@ import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.http.GrpcStatus;
+import dev.gatewaylb.ring.internal.http.IdScanner;
 import dev.gatewaylb.ring.internal.http.IssuedId;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestView;
@@ -57,7 +58,9 @@ public final class RingRequest {
         DECIDING,
         FORWARDED,
         ANSWERED,
-        /** Its response may stay open for long. */
+        /** The session has seen the response. */
+        RESPONDING,
+        /** The same for a response that may stay open for long. */
         STREAMING,
         ENDED
     }
@@ -89,7 +92,7 @@ public final class RingRequest {
         this.session = session;
     }
 
-    Route route() {
+    public Route route() {
         return route;
     }
 
@@ -179,7 +182,10 @@ public final class RingRequest {
                 && route.group().holder().shared()
                 && service().members().mayLack(pin, now)) {
             caughtUp = true;
-            settled = service().catchUp(pin, route.config().ttl()).thenApply(done -> false);
+            settled = service()
+                    .catchUp(pin, route.config().ttl())
+                    .thenCompose(done -> session.refresh(service().now()))
+                    .thenApply(done -> false);
         } else if (pin == null && member == null) {
             // The ring has nobody for this key, yet a pin that only a server holds may.
             settled = session.find().thenApply(done -> session.pin() == null);
@@ -232,6 +238,19 @@ public final class RingRequest {
         // this request wrote has had no second use, which is how a full store tells a session from a one-off key.
         session.used(member, made.reason() != Reason.LAGGING && !claimed, now);
         return made.done();
+    }
+
+    /** Null if the request goes to the backend as it is. */
+    public @Nullable Outbound outbound() {
+        return Outbound.of(route.config().learn(), session);
+    }
+
+    /** What the body of the instance's response must pass through; null for nothing. */
+    public @Nullable IdScanner scanner(int status, HttpHeaders response) {
+        boolean answered = state == State.ANSWERED || state == State.RESPONDING || state == State.STREAMING;
+        return answered && status / 100 == 2 && session.readsBody()
+                ? session.scanner(requireNonNull(requireNonNull(decision).member()), response)
+                : null;
     }
 
     /** Reports the attempt's response. The future is for a pin that moves with it. */
@@ -321,6 +340,7 @@ public final class RingRequest {
         if (made.reason() == Reason.RETRY && isEstablished() && issuesSession(response)) {
             route.warnOfReplacedSession();
         }
+        enter(State.RESPONDING);
         CompletableFuture<Void> done = session.respond(view, made, status, response);
         boolean streams = status == HttpStatus.SWITCHING_PROTOCOLS.value()
                 || response.getFirst(HttpHeaders.CONTENT_LENGTH) == null;
@@ -335,7 +355,7 @@ public final class RingRequest {
     }
 
     private synchronized void stream() {
-        if (state == State.ANSWERED) {
+        if (state == State.RESPONDING) {
             state = State.STREAMING;
             route.group().streams().opened(session);
         }
@@ -371,11 +391,8 @@ public final class RingRequest {
     }
 
     private int client() {
-        Pin pin = session.pin();
-        // Many browsers may share one key, but not one cookie.
-        boolean carried = pin != null && !claimed && route.group().holder() == Affinity.Holder.CLIENT;
-        return Objects.hashCode(
-                pin != null && carried ? pin.created() : session.key() != null ? session.key() : view.ip());
+        Object client = session.client();
+        return Objects.hashCode(client != null ? client : view.ip());
     }
 
     private Service service() {

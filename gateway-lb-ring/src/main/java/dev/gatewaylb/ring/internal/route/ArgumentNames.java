@@ -24,7 +24,8 @@ final class ArgumentNames {
             "load-factor",
             "on-missing-key",
             "on-unavailable",
-            "on-retry");
+            "on-retry",
+            "cookie-path");
 
     private static final Pattern SHORTCUT = Pattern.compile("_?genkey_?(\\d{1,6})");
 

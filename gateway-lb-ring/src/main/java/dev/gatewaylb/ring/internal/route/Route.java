@@ -77,6 +77,12 @@ public final class Route {
         return group.service();
     }
 
+    /** The name of the gateway's own cookie, if the route sets one. */
+    public @Nullable String ownCookie() {
+        KeySource carrier = affinity.carrier();
+        return carrier == null || config.learn() != null ? null : carrier.name();
+    }
+
     /** Whether a source of its key may take time to answer. */
     public boolean keyWaits() {
         return keyWaits;

@@ -1,8 +1,10 @@
 package dev.gatewaylb.ring.internal.route;
 
 import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.affinity.Sticky;
+import dev.gatewaylb.ring.internal.config.CookieSettings;
 import dev.gatewaylb.ring.internal.config.Setting;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.pin.Digest;
@@ -10,6 +12,7 @@ import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param loadFactor above 1, or 0 for off
  * @param failover whether a session may go elsewhere while its instance is unavailable
  * @param onRetry null for what suits the mode
+ * @param cookiePath empty for {@code gateway.ring.cookie.path}
  */
 public record RouteConfig(
         String id,
@@ -37,7 +41,8 @@ public record RouteConfig(
         double loadFactor,
         boolean rejectMissingKey,
         boolean failover,
-        @Nullable OnRetry onRetry) {
+        @Nullable OnRetry onRetry,
+        String cookiePath) {
 
     /** Where the user's {@code Retry} sends a session's request. */
     public enum OnRetry {
@@ -58,7 +63,8 @@ public record RouteConfig(
             0,
             false,
             true,
-            null);
+            null,
+            "");
 
     /** The name of a route that has no id. It names cookies and Redis keys, so it is a stored format. */
     public static String madeUpName(String service, List<String> predicates) {
@@ -77,12 +83,18 @@ public record RouteConfig(
     public RouteConfig with(Map<String, String> raw, String prefix) {
         Map<String, Setting> given = ArgumentNames.read(raw, prefix);
         Setting learnt = given.get("learn");
+        Sticky mode = read(given, "sticky", RouteConfig::sticky, sticky);
+        // Defaults are for the routes that they can apply to.
+        if (prefix.isEmpty()) {
+            refuse(given.get("max-pins"), mode.isInId(), "left out with sticky: " + mode + ", which keeps no pins");
+            refuse(given.get("cookie-path"), !mode.equals(Sticky.COOKIE), "left out unless sticky is cookie");
+        }
         return new RouteConfig(
                 id,
                 name,
                 service,
                 read(given, "key", KeyExpression::parse, key),
-                read(given, "sticky", RouteConfig::sticky, sticky),
+                mode,
                 read(given, "ttl", Setting::duration, ttl),
                 read(given, "max-pins", value -> value.whole(1, Integer.MAX_VALUE), maxPins),
                 read(given, "group", RouteConfig::group, group),
@@ -98,7 +110,18 @@ public record RouteConfig(
                         "on-unavailable",
                         value -> value.oneOf("failover", "reject").equals("failover"),
                         failover),
-                given.containsKey("on-retry") ? onRetry(given.get("on-retry")) : onRetry);
+                given.containsKey("on-retry") ? onRetry(given.get("on-retry")) : onRetry,
+                read(
+                        given,
+                        "cookie-path",
+                        value -> value.matching(CookieSettings.PATH, "a path, such as /shop"),
+                        cookiePath));
+    }
+
+    private static void refuse(@Nullable Setting value, boolean pointless, String right) {
+        if (value != null && pointless) {
+            throw value.wrong(right);
+        }
     }
 
     /**
@@ -128,21 +151,30 @@ public record RouteConfig(
                 loadFactor,
                 rejectMissingKey,
                 failover,
-                onRetry);
+                onRetry,
+                cookiePath);
     }
 
     /** @throws IllegalArgumentException if the value of {@code sticky} cannot work here */
-    Affinity affinity(RingSettings settings, Affinity.Stores stores) {
+    Affinity affinity(RingSettings settings, Affinity.Stores stores, Warnings warnings) {
         return sticky.affinity(new Affinity.Context(
+                name,
                 service,
                 group,
                 ttl,
                 maxPins,
                 !key.sources().isEmpty(),
                 learn,
-                settings.cookie(),
+                cookie(settings),
                 settings.seal(),
-                stores));
+                stores,
+                warnings));
+    }
+
+    CookieSettings cookie(RingSettings settings) {
+        return cookiePath.isEmpty() || !sticky.equals(Sticky.COOKIE)
+                ? settings.cookie()
+                : settings.cookie().withPath(cookiePath);
     }
 
     /** All that a request's key is read from, in order, as it would be written. */
@@ -175,8 +207,10 @@ public record RouteConfig(
             return null;
         }
         KeySource source = KeySource.parse(value.text());
-        if (source == null || (source.kind() != KeySource.Kind.COOKIE && source.kind() != KeySource.Kind.HEADER)) {
-            throw value.wrong("one cookie:NAME or header:NAME, such as cookie:JSESSIONID");
+        if (source == null
+                || !Set.of(KeySource.Kind.COOKIE, KeySource.Kind.HEADER, KeySource.Kind.QUERY)
+                        .contains(source.kind())) {
+            throw value.wrong("one cookie:NAME, header:NAME or query:NAME, such as cookie:JSESSIONID");
         }
         return source;
     }

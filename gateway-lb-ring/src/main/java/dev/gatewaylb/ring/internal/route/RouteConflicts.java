@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.internal.route;
 
 import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.affinity.Sticky;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -28,6 +29,9 @@ public final class RouteConflicts {
     }
 
     private static String pins(RouteConfig config) {
-        return "sticky " + config.sticky() + ", ttl " + config.ttl() + " and max-pins " + config.maxPins();
+        return "sticky " + config.sticky() + ", ttl " + config.ttl() + " and max-pins " + config.maxPins()
+                + (config.sticky().equals(Sticky.COOKIE) && !config.cookiePath().isEmpty()
+                        ? " with cookie-path " + config.cookiePath()
+                        : "");
     }
 }

@@ -9,7 +9,6 @@ import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
-import dev.gatewaylb.ring.internal.config.CookieSettings;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import java.util.Collection;
 import java.util.Collections;
@@ -17,6 +16,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -38,7 +38,8 @@ public final class RouteRegistry implements AutoCloseable {
     private final RouteWarnings advice = new RouteWarnings();
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private Map<String, List<RouteConfig>> byStack = Map.of();
-    private @Nullable CookieSettings cookies;
+    private @Nullable RingSettings installedWith;
+    private final CookieBudget cookies;
 
     private volatile Map<String, Service> services = Map.of();
     private volatile Map<GroupId, Group> groups = Map.of();
@@ -49,6 +50,7 @@ public final class RouteRegistry implements AutoCloseable {
         this.settings = settings;
         this.stores = stores;
         this.warnings = new Warnings(stores.clock());
+        this.cookies = new CookieBudget(warnings);
     }
 
     public RingSettings settings() {
@@ -117,7 +119,7 @@ public final class RouteRegistry implements AutoCloseable {
             String id, String name, String service, Map<String, String> raw, UnaryOperator<KeySource> stack) {
         try {
             RouteConfig config = settings().defaults().with(raw, "").of(id, name, service, stack);
-            config.affinity(settings(), stores);
+            config.affinity(settings(), stores, warnings);
             return config;
         } catch (IllegalArgumentException e) {
             throw RouteErrors.wrong(name, e.getMessage());
@@ -157,6 +159,7 @@ public final class RouteRegistry implements AutoCloseable {
 
         Map<String, Route> before = routes;
         replaceAll(all, current);
+        cookies.review(all, current);
         Map<String, Route> byService = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         own.forEach(config -> byService.put(config.service(), routes.get(config.name())));
         clients = Collections.unmodifiableMap(byService);
@@ -171,12 +174,13 @@ public final class RouteRegistry implements AutoCloseable {
         Map<String, Service> nextServices = new TreeMap<>();
         Map<GroupId, Group> nextGroups = new LinkedHashMap<>();
         Map<String, Route> nextRoutes = new LinkedHashMap<>();
+        boolean sealsAlike = installedWith != null
+                && installedWith.cookie().equals(current.cookie())
+                && Objects.equals(installedWith.seal(), current.seal());
         for (RouteConfig config : configs) {
             Route previous = routes.get(config.name());
-            boolean same = previous != null
-                    && previous.config().equals(config)
-                    && current.cookie().equals(cookies);
-            Affinity affinity = config.affinity(current, stores);
+            boolean same = previous != null && previous.config().equals(config) && sealsAlike;
+            Affinity affinity = config.affinity(current, stores, warnings);
             Service service = nextServices.computeIfAbsent(config.service(), id -> service(id, current.service(id)));
             Group group = nextGroups.computeIfAbsent(
                     new GroupId(config.service(), config.group(), config.sticky()),
@@ -190,7 +194,7 @@ public final class RouteRegistry implements AutoCloseable {
         }
         Map<GroupId, Group> unused = new HashMap<>(groups);
         unused.keySet().removeAll(nextGroups.keySet());
-        cookies = current.cookie();
+        installedWith = current;
         services = Collections.unmodifiableMap(nextServices);
         groups = Collections.unmodifiableMap(nextGroups);
         routes = Collections.unmodifiableMap(nextRoutes);
@@ -219,6 +223,7 @@ public final class RouteRegistry implements AutoCloseable {
     public void maintain() {
         services.values().forEach(Service::maintain);
         groups.values().forEach(Group::maintain);
+        cookies.remind();
     }
 
     @Override

@@ -286,8 +286,9 @@ function fillRow(row, each, scale) {
 }
 
 function pinsOf(group) {
-  if (group.sticky === "cookie") {
-    return group.secondsSinceLastCookie == null ? "no cookie seen" : `last cookie seen ${span(group.secondsSinceLastCookie)} ago`;
+  const carried = { cookie: "cookie", "sealed-id": "session", "id-suffix": "session" }[group.sticky];
+  if (carried) {
+    return group.secondsSinceLastCookie == null ? `no ${carried} seen` : `last ${carried} seen ${span(group.secondsSinceLastCookie)} ago`;
   }
   return group.pins == null ? "–" : [
     `${whole(group.pins)} of ${whole(group.maxPins)}`,
@@ -337,7 +338,7 @@ onSubmit("explain", "explained",
   () => call(`/routes/${encodeURIComponent(chosenRoute().route)}`, { key: $("key").value }),
   ({ instance, reason, because, pin, next }) => [
     el("p", "lead", instance ? named(instance) : "No instance", badge(reason, ["pinned", "new", "ring"].includes(reason) ? "good" : "warn")),
-    el("p", "", because, pin ? ` Pinned to ${pin.instance} at ${new Date(pin.created).toLocaleTimeString()}; unless used, that expires in ${span(pin.secondsUntilExpiry)}.` : ""),
+    el("p", "", because, pin?.lastUsed ? ` Pinned to ${pin.instance} at ${new Date(pin.created).toLocaleTimeString()}; unless used, that expires in ${span(pin.secondsUntilExpiry)}.` : ""),
     next.length > 0 && el("p", "", "Next in line: ", ...next.map(named)),
   ]);
 
@@ -352,7 +353,7 @@ onSubmit("preview", "previewed",
       figure(percent(keysMoved), "of keys move"),
       figure(whole(pinsBroken), pinsBroken === 1 ? "live pin breaks" : "live pins break"),
       inFlight > 0 ? figure(whole(inFlight), "in flight") : "",
-      secondsSinceLastCookie != null ? figure(span(secondsSinceLastCookie), "since a cookie session") : ""),
+      secondsSinceLastCookie != null ? figure(span(secondsSinceLastCookie), "since a session was seen") : ""),
     keysMoved > 0 && el("p", "hint", "The circle's innermost marks show the keys that move, in their new owner's colour."),
   ]);
 

@@ -2,9 +2,11 @@ package dev.gatewaylb.ring.internal.affinity;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.config.Setting;
+import dev.gatewaylb.ring.internal.http.IdScanner;
 import dev.gatewaylb.ring.internal.http.IssuedId;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
@@ -16,9 +18,11 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.springframework.http.HttpHeaders;
@@ -33,6 +37,8 @@ public final class FuzzTargets {
     private static final byte[] SCOPE = CookieAffinity.scope("cart", "cart");
     private static final byte[] NONCE = new byte[CookieSeal.RANDOM];
     private static final String SEALED = SEAL.seal(new Pin("127.0.0.1:9001", 1, 2), SCOPE, NONCE);
+
+    private static final IdSeal ID_SEAL = new IdSeal(List.of(CookieSealTest.SECRET), CookieSealTest.SCOPE);
 
     private static Consumer<byte[]> fuzzed;
 
@@ -98,6 +104,50 @@ public final class FuzzTargets {
         String sealed = SEAL.seal(pin, SCOPE);
         assertThat(SEAL.open(sealed, SCOPE).pin()).isEqualTo(pin);
         assertThat(SEAL.open(sealed, input) != null).isEqualTo(Arrays.equals(input, SCOPE));
+    }
+
+    /** The input as an id, as a change to a sealed one, and as the backend's id in one. */
+    static void sealedId(byte[] input) {
+        String text = new String(input, ISO_8859_1);
+        assertThat(ID_SEAL.open(text) != null).isEqualTo(text.equals(IdSealTest.FORMAT_1));
+
+        char[] changed = IdSealTest.FORMAT_1.toCharArray();
+        for (int i = 0; i < input.length; i++) {
+            changed[i % changed.length] ^= (char) (input[i] & 0xFF);
+        }
+        String forged = new String(changed);
+        assertThat(ID_SEAL.open(forged) != null).isEqualTo(forged.equals(IdSealTest.FORMAT_1));
+
+        String id = text + 'x';
+        String prefix = ID_SEAL.prefix(IdSealTest.CONTENT, id);
+        assertThat(prefix).matches("[\\w.-]{47}");
+        assertThat(ID_SEAL.open(prefix + id)).isEqualTo(IdSealTest.CONTENT);
+    }
+
+    /** A body passes whole, with at most one prefix, however it is cut. The id in a cookie gets nothing but that. */
+    static void issuedId(byte[] input) {
+        String prefix = "\u00ffSEAL";
+        String text = new String(input, ISO_8859_1).replace(prefix, "");
+        Set<String> results = new HashSet<>();
+        for (int step : List.of(1, 7, Integer.MAX_VALUE / 2)) {
+            IdScanner scanner =
+                    new IdScanner(IdScanner.patternOf("sid"), new HttpHeaders(), id -> completedFuture(prefix));
+            StringBuilder passed = new StringBuilder();
+            for (int at = 0; at < text.length(); at += step) {
+                byte[] chunk =
+                        text.substring(at, Math.min(text.length(), at + step)).getBytes(ISO_8859_1);
+                passed.append(new String(scanner.next(chunk).join(), ISO_8859_1));
+            }
+            results.add(passed + new String(scanner.end().join(), ISO_8859_1));
+        }
+        assertThat(results)
+                .singleElement()
+                .satisfies(passed -> assertThat(passed.replaceFirst(prefix, "")).isEqualTo(text));
+
+        HttpHeaders response = headers("Set-Cookie", text);
+        String id = IssuedId.in(response, SESSION, NOW);
+        IssuedId.prefix(response, SESSION, NOW, any -> "r1.");
+        assertThat(IssuedId.in(response, SESSION, NOW)).isEqualTo(id == null || id.isEmpty() ? id : "r1." + id);
     }
 
     /** No neighbour hides a cookie or a query parameter, and no value is blank. */

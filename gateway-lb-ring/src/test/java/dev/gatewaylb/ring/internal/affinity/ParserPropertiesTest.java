@@ -56,6 +56,11 @@ class ParserPropertiesTest {
                 FuzzTargets::arguments,
                 "\nttl=|\nmaxPins=|\nload-factor=|key=ip|\nkey.0=|\nlearn[0].cookie=|PT|99999999999|1|0|.|-|d|ms|off"),
         SEALED_COOKIE("sealedCookie", FuzzTargets::sealedCookie, "AQ|AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA|=|-|_|é|\0"),
+        SEALED_ID(
+                "sealedId",
+                FuzzTargets::sealedId,
+                "r1.|n--bz1ZhGJyTdAdSiQ6WMDzHe0Q3_Jt2JwCYNza_n2g|.|9F2C.node1|=|é|\0"),
+        ISSUED_ID("issuedId", FuzzTargets::issuedId, "sid=|\"sid\"|:|\"|a|&| |\\|%|; Max-Age=0|é"),
         COOKIE_HEADER("cookieHeader", FuzzTargets::cookieHeader, "sid=|sid|;|=|\"| |&|%|%2|+|a|é|\u2003|\0"),
         SET_COOKIE_HEADER(
                 "setCookieHeader",

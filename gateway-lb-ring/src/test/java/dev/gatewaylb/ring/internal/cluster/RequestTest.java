@@ -138,6 +138,8 @@ class RequestTest {
         bench = Bench.learning(0, "a");
         respond(null, "first");
         respond("first", "second");
+        bench.clock.advance(Duration.ofMinutes(1));
+        bench.rings.maintain();
         assertThat(pinOf("first")).isNull();
         assertThat(pinOf("second").instance()).isEqualTo("a");
 

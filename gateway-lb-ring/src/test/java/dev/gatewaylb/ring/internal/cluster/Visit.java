@@ -11,6 +11,7 @@ import java.net.URI;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.springframework.http.HttpHeaders;
 
 /** A request without HTTP, which a test takes through its attempts step by step. */
@@ -42,7 +43,11 @@ public final class Visit {
                 route,
                 carried != null
                         ? Cookies.carrying(route, key, carried)
-                        : route.affinity().session(route.group(), HttpHeaders.EMPTY, key, issuedId));
+                        : route.affinity()
+                                .session(
+                                        route.group(),
+                                        Stream.ofNullable(issuedId).toList(),
+                                        key));
     }
 
     /** The first attempt, a failover after a refusal, or else a retry. */

@@ -42,6 +42,10 @@ public final class ClientArguments {
         if (arguments.sticky().equals(Sticky.COOKIE)) {
             throw new Setting(prefix + "sticky", "cookie").wrong("none, memory or redis; a client keeps no cookie");
         }
+        if (arguments.sticky().isInId()) {
+            throw new Setting(prefix + "sticky", arguments.sticky().name())
+                    .wrong("none, memory or redis; a client learns no session id");
+        }
         boolean shared =
                 arguments.sticky().equals(Sticky.REDIS) || arguments.sticky().isBean();
         if (shared && arguments.group().isEmpty()) {

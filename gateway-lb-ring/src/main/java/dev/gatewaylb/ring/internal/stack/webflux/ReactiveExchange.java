@@ -1,10 +1,14 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.internal.request.RingRequest;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.security.Principal;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -28,6 +32,7 @@ import reactor.netty.http.server.HttpServerRequest;
 final class ReactiveExchange implements RequestView {
 
     private final String originalPath;
+    private final List<String> originalCookies;
     private final KeyBeans beans;
     private final Function<ServiceInstance, Mono<Boolean>> probe;
 
@@ -38,9 +43,15 @@ final class ReactiveExchange implements RequestView {
     private volatile @Nullable RingRequest request;
     private volatile boolean over;
 
-    ReactiveExchange(ServerWebExchange exchange, KeyBeans beans, Function<ServiceInstance, Mono<Boolean>> probe) {
+    ReactiveExchange(
+            ServerWebExchange exchange,
+            boolean readsCookies,
+            KeyBeans beans,
+            Function<ServiceInstance, Mono<Boolean>> probe) {
         this.exchange = exchange;
         this.originalPath = exchange.getRequest().getURI().getRawPath();
+        this.originalCookies =
+                readsCookies ? RequestText.all(exchange.getRequest().getHeaders(), HttpHeaders.COOKIE) : List.of();
         this.beans = beans;
         this.probe = probe;
     }
@@ -98,10 +109,10 @@ final class ReactiveExchange implements RequestView {
     }
 
     /** Waits for a store, and goes on where the request was. */
-    Mono<Void> after(CompletableFuture<Void> future) {
+    Mono<Void> after(CompletableFuture<?> future) {
         return future.isDone() && !future.isCompletedExceptionally()
                 ? Mono.empty()
-                : Mono.fromFuture(future, true).publishOn(scheduler());
+                : Mono.fromFuture(future, true).publishOn(scheduler()).then();
     }
 
     @Override
@@ -111,7 +122,7 @@ final class ReactiveExchange implements RequestView {
             server.withConnection(connection ->
                     loop.set(Schedulers.fromExecutor(connection.channel().eventLoop())));
         }
-        return loop.get();
+        return requireNonNull(loop.get());
     }
 
     @Override
@@ -122,6 +133,11 @@ final class ReactiveExchange implements RequestView {
     @Override
     public Mono<Boolean> accepts(ServiceInstance instance) {
         return probe.apply(instance);
+    }
+
+    @Override
+    public List<String> originalCookies() {
+        return originalCookies;
     }
 
     @Override

@@ -1,6 +1,8 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
+import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.request.Admission;
+import dev.gatewaylb.ring.internal.request.Outbound;
 import dev.gatewaylb.ring.internal.request.RequestRejectedException;
 import dev.gatewaylb.ring.internal.request.RingRequest;
 import dev.gatewaylb.ring.internal.route.Route;
@@ -9,6 +11,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
@@ -74,9 +77,16 @@ final class RingFilters {
     }
 
     private Mono<Void> watch(ServerWebExchange exchange, GatewayFilterChain chain) {
-        ReactiveExchange view = new ReactiveExchange(exchange, beans, probe);
+        KeySource carrier = route.affinity().carrier();
+        KeySource.Kind carriedIn = carrier == null ? null : carrier.kind();
+        ReactiveExchange view = new ReactiveExchange(exchange, carriedIn == KeySource.Kind.COOKIE, beans, probe);
         exchange.getAttributes().put(attribute, view);
-        return chain.filter(exchange)
+        return chain.filter(
+                        carriedIn == KeySource.Kind.QUERY
+                                ? exchange.mutate()
+                                        .response(new ScannedResponse(exchange.getResponse(), view))
+                                        .build()
+                                : exchange)
                 .onErrorResume(RequestRejectedException.class, rejection -> reject(exchange.getResponse(), rejection))
                 .doFinally(view::end);
     }
@@ -148,13 +158,25 @@ final class RingFilters {
         if ("https".equals(balanced.getScheme()) && !route.service().forcesTls()) {
             route.service().forceTls();
         }
-        return send(exchange, chain, request, balanced).then(Mono.defer(() -> {
-            int status = ReactiveExchange.status(exchange);
-            return view.after(
-                    waitsForCommit(view)
-                            ? request.responded(status, exchange.getResponse().getHeaders())
-                            : answered(exchange, request, status));
-        }));
+        return send(changed(exchange, request.outbound()), chain, request, balanced)
+                .then(Mono.defer(() -> {
+                    int status = ReactiveExchange.status(exchange);
+                    return view.after(
+                            waitsForCommit(view)
+                                    ? request.responded(
+                                            status, exchange.getResponse().getHeaders())
+                                    : answered(exchange, request, status));
+                }));
+    }
+
+    private static ServerWebExchange changed(ServerWebExchange exchange, @Nullable Outbound outbound) {
+        return outbound == null
+                ? exchange
+                : exchange.mutate()
+                        .request(request -> request.uri(
+                                        outbound.unsealed(exchange.getRequest().getURI()))
+                                .headers(outbound::change))
+                        .build();
     }
 
     private static Mono<Void> send(

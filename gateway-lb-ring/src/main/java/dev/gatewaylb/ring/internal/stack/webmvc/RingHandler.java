@@ -1,12 +1,17 @@
 package dev.gatewaylb.ring.internal.stack.webmvc;
 
 import dev.gatewaylb.ring.internal.cluster.Decision;
+import dev.gatewaylb.ring.internal.http.IdScanner;
+import dev.gatewaylb.ring.internal.request.Outbound;
 import dev.gatewaylb.ring.internal.request.RequestRejectedException;
 import dev.gatewaylb.ring.internal.request.RingRequest;
 import dev.gatewaylb.ring.internal.request.Sent;
+import java.io.IOException;
+import java.io.InputStream;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.server.mvc.common.MvcUtils;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.servlet.function.HandlerFunction;
@@ -68,7 +73,9 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
         }
         request.attributes().put(RingRequest.ATTRIBUTE, ring);
         ring.beginAttempt();
-        WatchedBody body = new WatchedBody(request);
+        Outbound outbound = ring.outbound();
+        ServerRequest sent = outbound == null ? request : changed(request, outbound);
+        WatchedBody body = new WatchedBody(sent);
         while (true) {
             ServerResponse response;
             try {
@@ -82,8 +89,39 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
 
                 continue;
             }
-            ring.responded(response.statusCode().value(), response.headers()).join();
+            answered(ring, sent, response);
+            if (outbound != null) {
+                // The filters before this one look for the response's body in their own request.
+                request.attributes().putAll(sent.attributes());
+            }
             return response;
+        }
+    }
+
+    private static ServerRequest changed(ServerRequest request, Outbound outbound) {
+        return ServerRequest.from(request)
+                .uri(outbound.unsealed(request.uri()))
+                .params(all -> all.replaceAll((name, values) ->
+                        values.stream().map(outbound::unsealed).toList()))
+                .headers(outbound::change)
+                .build();
+    }
+
+    private static void answered(RingRequest ring, ServerRequest sent, ServerResponse response) throws IOException {
+        int status = response.statusCode().value();
+        ring.responded(status, response.headers()).join();
+        if (!ring.route().affinity().needsResponse()) {
+            ring.beforeCommit(status, response.headers()).join();
+        }
+        IdScanner scanner = ring.scanner(status, response.headers());
+        InputStream body =
+                scanner == null ? null : MvcUtils.getAttribute(sent, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR);
+        if (scanner != null && body != null) {
+            ScannedStream scanned = new ScannedStream(body, scanner);
+            MvcUtils.putAttribute(sent, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR, scanned);
+            if (scanner.changesHeaders()) {
+                scanned.fill();
+            }
         }
     }
 

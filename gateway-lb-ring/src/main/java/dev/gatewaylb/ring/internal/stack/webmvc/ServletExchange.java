@@ -2,12 +2,15 @@ package dev.gatewaylb.ring.internal.stack.webmvc;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.request.Admission;
 import dev.gatewaylb.ring.internal.request.RequestRejectedException;
 import dev.gatewaylb.ring.internal.request.RingRequest;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.ServletResponseWrapper;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.HashSet;
 import java.util.List;
@@ -132,7 +135,7 @@ final class ServletExchange {
     private static void beforeCommit(RingRequest ring, ServerResponse response, HttpServletResponse servlet) {
         int status = response.statusCode().value();
         if (response instanceof GatewayServerResponse) {
-            ring.beforeCommit(status, response.headers()).join();
+            beforeCommit(ring, status, response.headers(), servlet);
             return;
         }
         // A response that one of the application's filters made has read-only headers.
@@ -140,10 +143,28 @@ final class ServletExchange {
         response.headers().forEach((name, values) -> values.forEach(value -> own.add(List.of(name, value))));
         HttpHeaders headers = new HttpHeaders();
         copy(response.headers(), headers);
-        ring.beforeCommit(status, headers).join();
+        beforeCommit(ring, status, headers, servlet);
         headers.forEach((name, values) -> values.stream()
                 .filter(value -> !own.contains(List.of(name, value)))
                 .forEach(value -> servlet.addHeader(name, value)));
+    }
+
+    /** Spring Security forbids caching only where nobody has set {@code Cache-Control}, so ours must say that for it. */
+    private static void beforeCommit(RingRequest ring, int status, HttpHeaders headers, HttpServletResponse servlet) {
+        boolean unset = headers.getFirst(HttpHeaders.CACHE_CONTROL) == null;
+        ring.beforeCommit(status, headers).join();
+        if (unset && isSecured(servlet)) {
+            RequestText.replace(
+                    headers,
+                    HttpHeaders.CACHE_CONTROL,
+                    ours -> ours + ", no-cache, no-store, max-age=0, must-revalidate");
+        }
+    }
+
+    private static boolean isSecured(ServletResponse response) {
+        return response instanceof ServletResponseWrapper wrapper
+                && (wrapper.getClass().getName().startsWith("org.springframework.security.")
+                        || isSecured(wrapper.getResponse()));
     }
 
     /** Through {@code forEach}, because the bulk methods have another signature in each Spring line. */

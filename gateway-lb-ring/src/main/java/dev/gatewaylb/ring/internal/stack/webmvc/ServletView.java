@@ -6,6 +6,8 @@ import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
 import java.net.URI;
 import java.security.Principal;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -58,5 +60,10 @@ record ServletView(ServerRequest request, Map<String, ServletKeyResolver> resolv
     public Mono<String> bean(String name) {
         return Mono.defer(
                 () -> Mono.justOrEmpty(requireNonNull(resolvers.get(name)).resolve(request)));
+    }
+
+    @Override
+    public List<String> originalCookies() {
+        return Collections.list(request.servletRequest().getHeaders(HttpHeaders.COOKIE));
     }
 }

@@ -1,0 +1,95 @@
+package dev.gatewaylb.ring.internal.affinity;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gatewaylb.ring.internal.Warnings;
+import dev.gatewaylb.ring.internal.cluster.Decision;
+import dev.gatewaylb.ring.internal.cluster.Identities;
+import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.http.IssuedId;
+import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.pin.Pin;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+
+/** {@code sticky: id-suffix}: the backend's id ends in a dot and its instance's {@code ring-id}, as with jvmRoute. */
+final class IdSuffixAffinity implements Affinity {
+
+    private static final String REMEDY =
+            "Give each instance the ring-id that its ids end in, which for Tomcat is its jvmRoute.";
+
+    /** An id and a ring-id may both have dots. */
+    private static final int MOST_DOTS = 8;
+
+    private final LearnedIds ids;
+    private final Symptom misnamed;
+
+    IdSuffixAffinity(Context route) {
+        this.ids = new LearnedIds(route, route.requireLearn(Sticky.ID_SUFFIX), REMEDY);
+        this.misnamed = new Symptom(
+                route,
+                Warnings.Code.UNKNOWN_IDS,
+                "an instance issued an id that does not end in a dot and its own ring-id. " + REMEDY);
+    }
+
+    @Override
+    public Holder holder() {
+        return Holder.CLIENT;
+    }
+
+    @Override
+    public KeySource carrier() {
+        return ids.source;
+    }
+
+    @Override
+    public Session session(Group group, List<String> carried, @Nullable String key) {
+        return new IdSession(ids, group, carried, key) {
+            @Override
+            @Nullable
+            Pin pinIn(int index, long now) {
+                return pinOf(carried.get(index), group.service(), now);
+            }
+
+            @Override
+            public CompletableFuture<Void> respond(
+                    RequestView request, Decision decision, int status, HttpHeaders response) {
+                String id = IssuedId.in(response, ids.source, group.service().now());
+                if (id != null
+                        && !id.isEmpty()
+                        && !carried.contains(id)
+                        && !id.endsWith('.' + requireNonNull(decision.member()).id())) {
+                    misnamed.certain();
+                }
+                return DONE;
+            }
+        };
+    }
+
+    /** The longest ending that names an instance counts. The id does not say when it was issued. */
+    private static @Nullable Pin pinOf(String id, Service service, long now) {
+        List<String> endings = new ArrayList<>(1);
+        for (int dot = id.lastIndexOf('.');
+                dot >= 0 && endings.size() < MOST_DOTS;
+                dot = id.lastIndexOf('.', dot - 1)) {
+            endings.add(0, id.substring(dot + 1));
+        }
+        for (String ending : endings) {
+            if (service.members().find(ending, now) != null) {
+                return new Pin(ending, 0, now);
+            }
+        }
+        long token = 0;
+        for (String ending : endings) {
+            token = Identities.tokenOf(ending);
+            if (service.identities().find(token) != null) {
+                return new Pin(ending, 0, now);
+            }
+        }
+        return endings.isEmpty() ? null : IdSession.unheardOf(token, 0, now);
+    }
+}

@@ -1,0 +1,139 @@
+package dev.gatewaylb.ring.internal.affinity;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.gatewaylb.ring.internal.cluster.Decision;
+import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.http.IdScanner;
+import dev.gatewaylb.ring.internal.http.IssuedId;
+import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.http.RequestText;
+import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.pin.Pin;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+
+/** {@code sticky: sealed-id}: the gateway seals the instance into the backend's id, and takes the seal off again. */
+final class SealedIdAffinity implements Affinity {
+
+    private final LearnedIds ids;
+    private final IdSeal seal;
+
+    SealedIdAffinity(Context route) {
+        this.ids = new LearnedIds(
+                route,
+                route.requireLearn(Sticky.SEALED_ID),
+                "Give every gateway the same gateway.ring.secrets, keep an old secret until its sessions have ended, and give all the session's routes the same group.");
+        this.seal = route.requireSecret(Sticky.SEALED_ID).forIds(CookieAffinity.scope(route.service(), route.group()));
+    }
+
+    @Override
+    public Holder holder() {
+        return Holder.CLIENT;
+    }
+
+    @Override
+    public KeySource carrier() {
+        return ids.source;
+    }
+
+    @Override
+    public Session session(Group group, List<String> carried, @Nullable String key) {
+        return new SealedSession(group, carried, key);
+    }
+
+    private final class SealedSession extends IdSession {
+
+        /** What each carried value's seal says. */
+        private final IdSeal.@Nullable Opened[] opened;
+
+        SealedSession(Group group, List<String> carried, @Nullable String key) {
+            super(SealedIdAffinity.this.ids, group, carried, key);
+            this.opened = new IdSeal.Opened[carried.size()];
+            Arrays.setAll(opened, i -> seal.open(carried.get(i)));
+        }
+
+        @Override
+        @Nullable
+        Pin pinIn(int index, long now) {
+            IdSeal.Opened content = opened[index];
+            if (content == null) {
+                return null;
+            }
+            String instance = group.service().identities().find(content.token());
+            return instance == null
+                    ? unheardOf(content.token(), content.issued(), now)
+                    : new Pin(instance, content.issued(), now);
+        }
+
+        @Override
+        public List<String> seals() {
+            List<String> seals = new ArrayList<>(opened.length);
+            for (int i = 0; i < opened.length; i++) {
+                if (opened[i] != null) {
+                    seals.add(carried.get(i).substring(0, IdSeal.LENGTH));
+                }
+            }
+            return seals;
+        }
+
+        @Override
+        public boolean readsBody() {
+            return ids.expectedInBody(carried);
+        }
+
+        @Override
+        public IdScanner scanner(Member member, HttpHeaders response) {
+            return ids.scanner(
+                    response,
+                    id -> completedFuture(sealOf(id, member, group.service().now())));
+        }
+
+        @Override
+        public CompletableFuture<Void> respond(
+                RequestView request, Decision decision, int status, HttpHeaders response) {
+            Member issuer = requireNonNull(decision.member());
+            long now = group.service().now();
+            if (response.getFirst(HttpHeaders.LOCATION) != null) {
+                sealRedirect(response, issuer, now);
+            }
+            IssuedId.prefix(response, ids.source, now, id -> sealOf(id, issuer, now));
+            return DONE;
+        }
+
+        /** A servlet container puts the session's id into a redirect for a client that may keep no cookies. */
+        private void sealRedirect(HttpHeaders response, Member issuer, long now) {
+            String issued = IssuedId.in(response, ids.source, now);
+            String id = issued != null ? issued : live != null ? live.substring(IdSeal.LENGTH) : IssuedId.DELETED;
+            if (!id.isEmpty()) {
+                Pattern parameter = Pattern.compile("(?<=[;?&](?i:" + Pattern.quote(ids.source.name()) + ")=)(?="
+                        + Pattern.quote(id) + "([;/?&#]|$))");
+                RequestText.replace(
+                        response,
+                        HttpHeaders.LOCATION,
+                        url -> parameter.matcher(url).replaceAll(sealOf(id, issuer, now)));
+            }
+        }
+
+        /** An id that the client has already keeps its seal, or its lack of one: an echo is not the backend's word. */
+        private String sealOf(String id, Member issuer, long now) {
+            long token = issuer.token();
+            for (int i = 0; i < opened.length; i++) {
+                String value = carried.get(i);
+                IdSeal.Opened content = opened[i];
+                if (content != null
+                        && content.token() == token
+                        && value.substring(IdSeal.LENGTH).equals(id)) {
+                    return value.substring(0, IdSeal.LENGTH);
+                }
+            }
+            return carried.contains(id) ? "" : seal.prefix(new IdSeal.Opened(token, now), id);
+        }
+    }
+}
