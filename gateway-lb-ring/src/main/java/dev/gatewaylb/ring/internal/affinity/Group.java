@@ -3,8 +3,10 @@ package dev.gatewaylb.ring.internal.affinity;
 import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.PinBudget;
 import dev.gatewaylb.ring.pin.Digest;
 import java.time.Duration;
 import org.apache.commons.logging.Log;
@@ -29,7 +31,14 @@ public final class Group {
     private long droppedAtWarning;
     private long nextWarning;
 
-    public Group(Service service, String name, Sticky sticky, Affinity affinity, Duration ttl, long maxPins) {
+    public Group(
+            Service service,
+            String name,
+            Sticky sticky,
+            Affinity affinity,
+            Duration ttl,
+            long maxPins,
+            PinBudget budget) {
         this.service = service;
         this.name = name;
         this.replacedIds = new ReplacedIds(service.clock());
@@ -38,6 +47,9 @@ public final class Group {
         this.store = affinity.openStore();
         this.ttl = ttl;
         this.maxPins = maxPins;
+        if (store != null) {
+            store.join(budget);
+        }
     }
 
     public Service service() {
@@ -91,21 +103,30 @@ public final class Group {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A store's futures do not fail.
-    public void maintain() {
+    public void maintain(Warnings warnings) {
         if (store != null) {
             for (Digest id : replacedIds.takeDue()) {
                 store.remove(id, Duration.ofSeconds(1));
             }
             store.maintain();
-            warnOfDrops(store.dropped(), service.now());
+            warnOfDrops(store.dropped(), store.ceiling(), warnings);
         }
     }
 
-    private void warnOfDrops(long dropped, long now) {
+    private void warnOfDrops(long dropped, long ceiling, Warnings warnings) {
+        long now = service.now();
         if (dropped > droppedAtWarning && now >= nextWarning) {
-            LOG.warn("Group " + Printable.of(name) + " of " + Printable.of(service.id()) + " is at max-pins, " + maxPins
-                    + ", and dropped " + (dropped - droppedAtWarning)
-                    + " pins. Raise it or shorten ttl, unless this is a flood of one-off keys.");
+            String group = "Group " + Printable.of(name) + " of " + Printable.of(service.id());
+            boolean heap = ceiling < maxPins;
+            String limit = heap ? "its share of the heap, " + ceiling + " pins" : "max-pins, " + maxPins;
+            String remedy = (heap ? "Raise -Xmx, lower other groups' max-pins" : "Raise it")
+                    + " or shorten ttl, unless this is a flood of one-off keys.";
+            LOG.warn(group + " is at " + limit + ", and dropped " + (dropped - droppedAtWarning) + " pins. " + remedy);
+            warnings.raise(
+                    Warnings.Code.PINS_EVICTED,
+                    service.id(),
+                    "memory/" + name,
+                    group + " drops pins from this gateway at " + limit + ". " + remedy);
             droppedAtWarning = dropped;
             nextWarning = now + WARNING_INTERVAL.toMillis();
         }

@@ -10,6 +10,7 @@ import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.store.PinBudget;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -36,6 +37,7 @@ public final class RouteRegistry implements AutoCloseable {
     private final Affinity.Stores stores;
     private final Warnings warnings;
     private final RouteWarnings advice = new RouteWarnings();
+    private final PinBudget budget = PinBudget.ofHeap();
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private Map<String, List<RouteConfig>> byStack = Map.of();
     private @Nullable RingSettings installedWith;
@@ -186,7 +188,8 @@ public final class RouteRegistry implements AutoCloseable {
                     new GroupId(config.service(), config.group(), config.sticky()),
                     id -> groups.containsKey(id)
                             ? groups.get(id)
-                            : new Group(service, id.name(), id.sticky(), affinity, config.ttl(), config.maxPins()));
+                            : new Group(
+                                    service, id.name(), id.sticky(), affinity, config.ttl(), config.maxPins(), budget));
             group.limit(config.ttl(), config.maxPins());
             nextRoutes.put(
                     config.name(),
@@ -222,7 +225,7 @@ public final class RouteRegistry implements AutoCloseable {
     /** Frees what has expired and logs what time has changed. Call it about once a second, off event loops. */
     public void maintain() {
         services.values().forEach(Service::maintain);
-        groups.values().forEach(Group::maintain);
+        groups.values().forEach(group -> group.maintain(warnings));
         cookies.remind();
     }
 

@@ -30,6 +30,7 @@ public abstract class AbstractPinStore<E extends PinEntry> implements ManagedPin
     private final ShardedCache<Digest, E> cache;
     private final EvictionOrder order;
     private volatile Lifetime lifetime;
+    private volatile @Nullable PinBudget budget;
 
     protected AbstractPinStore(int shards, Duration ttl, long maxPins, InstantSource clock) {
         this.cache = ShardedCache.of(shards);
@@ -67,6 +68,7 @@ public abstract class AbstractPinStore<E extends PinEntry> implements ManagedPin
      * @param change gets the live entry or null, and returns that, a newly made entry, or null
      */
     protected final @Nullable E update(Digest key, Function<@Nullable E, @Nullable E> change) {
+        long before = order.size();
         E result = cache.update(key, old -> {
             E next = change.apply(live(old, clock.millis()));
             if (next != old) {
@@ -74,6 +76,9 @@ public abstract class AbstractPinStore<E extends PinEntry> implements ManagedPin
             }
             return next;
         });
+        if (order.size() != before) {
+            sizeChanged();
+        }
         if (order.isOverfull()) {
             evict(EVICTIONS_PER_WRITE);
         }
@@ -102,6 +107,17 @@ public abstract class AbstractPinStore<E extends PinEntry> implements ManagedPin
         Lifetime next = lifetime.changeTo(ttl, clock.millis());
         order.limit(maxPins);
         lifetime = next;
+    }
+
+    @Override
+    public void join(PinBudget shared) {
+        budget = shared;
+        shared.join(order);
+    }
+
+    @Override
+    public long ceiling() {
+        return order.ceiling();
     }
 
     @Override
@@ -141,6 +157,10 @@ public abstract class AbstractPinStore<E extends PinEntry> implements ManagedPin
     @Override
     public void close() {
         cache.forEach((key, entry) -> update(key, old -> null));
+        PinBudget shared = budget;
+        if (shared != null) {
+            shared.leave(order);
+        }
     }
 
     private @Nullable E live(@Nullable E entry, long now) {
@@ -155,6 +175,14 @@ public abstract class AbstractPinStore<E extends PinEntry> implements ManagedPin
                 return;
             }
             cache.update(victim.key(), entry -> entry == victim ? null : entry);
+            sizeChanged();
+        }
+    }
+
+    private void sizeChanged() {
+        PinBudget shared = budget;
+        if (shared != null) {
+            shared.changed();
         }
     }
 }

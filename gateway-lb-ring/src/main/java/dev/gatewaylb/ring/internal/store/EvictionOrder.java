@@ -24,18 +24,28 @@ final class EvictionOrder {
     private final PinEntry[] anchors = {anchor(), anchor(), anchor()};
     private final long[] sizes = new long[anchors.length];
     private volatile long size;
-    private volatile long ceiling;
+    private volatile long maxPins;
+    private volatile long share = Long.MAX_VALUE;
     private long dropped;
 
-    EvictionOrder(long ceiling) {
-        limit(ceiling);
+    EvictionOrder(long maxPins) {
+        limit(maxPins);
     }
 
     void limit(long maxPins) {
         if (maxPins < 1) {
             throw new IllegalArgumentException("max-pins is " + maxPins + ", but must be at least 1");
         }
-        ceiling = maxPins;
+        this.maxPins = maxPins;
+    }
+
+    /** Sets a second ceiling: what the {@link PinBudget} allows. */
+    void share(long pins) {
+        share = pins;
+    }
+
+    long ceiling() {
+        return Math.min(maxPins, share);
     }
 
     long size() {
@@ -43,7 +53,7 @@ final class EvictionOrder {
     }
 
     boolean isOverfull() {
-        return size > ceiling;
+        return size > ceiling();
     }
 
     synchronized long dropped() {
@@ -64,7 +74,7 @@ final class EvictionOrder {
             unlink(old);
         }
         size = sizes[TRIAL] + sizes[WAITING] + sizes[RETURNED];
-        if (size <= ceiling && sizes[TRIAL] > trialShare(4)) {
+        if (size <= ceiling() && sizes[TRIAL] > trialShare(4)) {
             PinEntry oldest = anchors[TRIAL].next;
             unlink(oldest);
             append(oldest, WAITING);
@@ -94,7 +104,7 @@ final class EvictionOrder {
     }
 
     private long trialShare(int divisor) {
-        return Math.max(1, ceiling / divisor);
+        return Math.max(1, ceiling() / divisor);
     }
 
     private PinEntry take(PinEntry entry) {

@@ -5,6 +5,7 @@ import dev.gatewaylb.ring.pin.Pin;
 import dev.gatewaylb.ring.pin.PinStore;
 import java.time.Duration;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,22 @@ public interface ManagedPinStore extends PinStore, AutoCloseable {
 
     /** Applies new limits to the pins already held and to later ones. */
     void limit(Duration ttl, long maxPins);
+
+    /** Counts the pins that this process holds against a bound that it shares with other groups, until it is closed. */
+    void join(PinBudget budget);
+
+    /** The most pins that this process may hold now: {@code maxPins}, or less if the budget is short. */
+    long ceiling();
+
+    /** Whether the store has yet to learn what a first decision needs, such as the drains that gateways share. */
+    default boolean isStarting() {
+        return false;
+    }
+
+    /** Completes when it is no longer starting, or the time is up. */
+    default CompletableFuture<Void> started(Duration timeout) {
+        return CompletableFuture.completedFuture(null);
+    }
 
     /** Frees expired pins, so that an idle store shrinks too. Called about once a second, off the request path. */
     void maintain();

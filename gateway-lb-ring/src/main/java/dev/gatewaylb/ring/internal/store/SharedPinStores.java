@@ -14,7 +14,7 @@ public interface SharedPinStores {
     /** Whether any store is open, and so whether this gateway talks to the server at all. */
     boolean inUse();
 
-    /** Whether the server is in use and answering. */
+    /** Whether the server is in use and answering: on a cluster, every master. */
     boolean available();
 
     /** Adds an observer of all later calls to the server. */
