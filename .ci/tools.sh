@@ -8,6 +8,7 @@ install_tools() {
   local debian=()
   have redis-server || debian+=(redis-server)
   have python3 || debian+=(python3)
+  have openssl || debian+=(openssl)
   have nginx || debian+=(nginx)
   have chromium || debian+=(chromium)
   have chromedriver || debian+=(chromium-driver)

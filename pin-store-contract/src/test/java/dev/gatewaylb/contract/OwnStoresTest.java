@@ -1,5 +1,6 @@
 package dev.gatewaylb.contract;
 
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.store.GuardedPinStore;
 import dev.gatewaylb.ring.internal.store.MemoryPinStore;
 import dev.gatewaylb.ring.internal.store.redis.RedisPinStores;
@@ -40,7 +41,8 @@ class OwnStoresTest {
 
     private static PinStore redis(String service, String group, Duration ttl) {
         RedisSettings settings = new RedisSettings(TIMEOUT, "ring:", 1_000_000);
-        RedisPinStores gateway = new RedisPinStores(() -> connections, settings, () -> CLOCK, () -> 4);
+        RedisPinStores gateway =
+                new RedisPinStores(() -> connections, settings, () -> CLOCK, () -> 4, () -> new Warnings(CLOCK));
         PinStore store = gateway.open(service, group, ttl, 10_000);
         gateway.awaitFirstContact(TIMEOUT);
         return store;

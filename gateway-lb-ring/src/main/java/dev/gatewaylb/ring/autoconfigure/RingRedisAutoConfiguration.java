@@ -51,7 +51,8 @@ public final class RingRedisAutoConfiguration {
                     () -> lettuce(factory),
                     settings,
                     () -> rings.getObject().clock(),
-                    () -> rings.getObject().shards());
+                    () -> rings.getObject().shards(),
+                    () -> rings.getObject().warnings());
         }
 
         @Bean

@@ -59,7 +59,7 @@ final class LearnedSession extends StoreSession {
                 useKey(fallback);
                 return super.refresh(now);
             }
-            return DONE;
+            return storeStarted();
         });
     }
 

@@ -48,7 +48,12 @@ class StoreSession extends Session {
         if (cached != null) {
             pin = cached;
         }
-        return DONE;
+        return storeStarted();
+    }
+
+    /** Else a decision could place the session on an instance that the other gateways drain. */
+    final CompletableFuture<Void> storeStarted() {
+        return pin == null && store().isStarting() ? ask(store()::started) : DONE;
     }
 
     @Override

@@ -13,47 +13,77 @@ final class CachedPin extends PinEntry {
     enum State {
         /** Redis had this. */
         SAVED,
-        /** Redis had this pin, and has not heard of its latest use. */
-        USED,
+        /** Redis had this pin, and has not heard of its latest use or has lost it. */
+        OWED,
         /** Written while Redis did not answer. */
         LOCAL
     }
 
+    /** What the pin's maker knew. It decides between two pins of one key. */
+    enum Origin {
+        /** It replaced a pin on purpose, or a backend issued the id. The later of two decisions wins. */
+        DECISION,
+        /** Redis had no pin, which it may have lost. An older pin that a gateway still holds wins. */
+        CLAIM,
+        /** Redis could not be asked. A pin that Redis had confirmed wins. */
+        GUESS
+    }
+
     final State state;
+    final Origin origin;
     /** This pin replaces a record in Redis that was created no later than this. */
     final long outranks;
     /** When Redis confirmed it; see {@link ChangeFeed}. */
     final @Nullable Object era;
 
-    private CachedPin(Pin pin, boolean returned, State state, long outranks, @Nullable Object era) {
+    private CachedPin(Pin pin, boolean returned, State state, Origin origin, long outranks, @Nullable Object era) {
         super(pin, returned);
         this.state = state;
+        this.origin = origin;
         this.outranks = outranks;
         this.era = era;
     }
 
-    static CachedPin saved(Pin pin, boolean returned, @Nullable Object era) {
-        return new CachedPin(pin, returned, State.SAVED, pin.created() - 1, era);
+    static CachedPin saved(Pin pin, boolean returned, Origin origin, @Nullable Object era) {
+        return new CachedPin(pin, returned, State.SAVED, origin, pin.created() - 1, era);
     }
 
     /** A new pin that is later than the held one, whatever the clock says. */
-    static CachedPin after(@Nullable CachedPin held, String instance, long outranks, long now) {
+    static CachedPin after(@Nullable CachedPin held, String instance, Origin origin, long outranks, long now) {
         long created = Math.max(now, held == null ? 0 : held.pin().created() + 1);
-        return new CachedPin(
-                new Pin(instance, created, created), held != null && held.returned(), State.LOCAL, outranks, null);
+        Pin pin = new Pin(instance, created, created);
+        return new CachedPin(pin, held != null && held.returned(), State.LOCAL, origin, outranks, null);
     }
 
     CachedPin usedAt(long now) {
-        return new CachedPin(pin().usedAt(now), true, state == State.LOCAL ? state : State.USED, outranks, era);
+        return owed(pin().usedAt(now), true);
+    }
+
+    /** This pin, to be sent to Redis again. */
+    CachedPin owed() {
+        return owed(pin(), returned());
+    }
+
+    private CachedPin owed(Pin pin, boolean returned) {
+        return new CachedPin(pin, returned, state == State.LOCAL ? state : State.OWED, origin, outranks, era);
     }
 
     CachedPin doubted() {
-        return new CachedPin(pin(), returned(), state, outranks, null);
+        return new CachedPin(pin(), returned(), state, origin, outranks, null);
     }
 
     /** What a move of this pin outranks: all that it does, and itself if Redis has it. */
     long outranksWhenMoved() {
         return state == State.LOCAL ? outranks : pin().created();
+    }
+
+    /** A move of a pin that Redis never had is as much a guess as that pin. */
+    Origin originWhenMoved() {
+        return state == State.LOCAL ? origin : Origin.DECISION;
+    }
+
+    boolean isSaved() {
+        return state == State.SAVED;
     }
 
     boolean isConfirmedAfter(CachedPin other) {

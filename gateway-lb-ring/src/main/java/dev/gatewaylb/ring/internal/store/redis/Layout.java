@@ -2,13 +2,13 @@ package dev.gatewaylb.ring.internal.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.gatewaylb.ring.internal.store.redis.CachedPin.Origin;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import io.lettuce.core.cluster.SlotHash;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.HexFormat;
-import java.util.stream.IntStream;
 
 /**
  * The names and values in Redis. They are a stored format: two releases share them during an upgrade.
@@ -20,6 +20,11 @@ final class Layout {
 
     /** A set of partitions fits in a {@code long}. */
     static final int PARTITIONS = 64;
+
+    /** The key of the drains has a slot of its own, so it is routed like one more partition. */
+    static final int DRAINS = PARTITIONS;
+
+    static final int SHARES = PARTITIONS + 1;
 
     static final Duration LOG_LIFE = Duration.ofHours(1);
 
@@ -53,14 +58,24 @@ final class Layout {
         return new Digest(HexFormat.fromHexDigitsToLong(hex, 0, 16), HexFormat.fromHexDigitsToLong(hex, 16, 32));
     }
 
-    static String format(Pin pin) {
-        return pin.created() + " " + pin.lastUsed() + " " + pin.instance();
+    /** The origin is a count of leading zeros, which release 0.1 reads as part of the number. */
+    static String format(Pin pin, Origin origin) {
+        String zeros = switch (origin) {
+            case DECISION -> "";
+            case CLAIM -> "0";
+            case GUESS -> "00";
+        };
+        return zeros + pin.created() + " " + pin.lastUsed() + " " + pin.instance();
     }
 
     static Pin parsePin(String record) {
         String[] parts = record.split(" ", 3);
         // Many pins share few instances.
         return new Pin(parts[2].intern(), Long.parseLong(parts[0]), Long.parseLong(parts[1]));
+    }
+
+    static Origin parseOrigin(String record) {
+        return record.startsWith("00") ? Origin.GUESS : record.startsWith("0") ? Origin.CLAIM : Origin.DECISION;
     }
 
     String pin(Digest id) {
@@ -83,17 +98,18 @@ final class Layout {
         return in(partition) + "head";
     }
 
-    String[] heads() {
-        return IntStream.range(0, PARTITIONS).mapToObj(this::head).toArray(String[]::new);
-    }
-
     String drains() {
         return root + "drains";
     }
 
-    /** Never exists. */
-    String probe() {
-        return root + "probe";
+    /** A key by which to find the partition's master. */
+    String keyIn(int partition) {
+        return partition == DRAINS ? drains() : head(partition);
+    }
+
+    /** A key in the same slot that never exists. */
+    String probe(int partition) {
+        return partition == DRAINS ? root + '{' + drains() + "}:probe" : in(partition) + "probe";
     }
 
     private String in(int partition) {

@@ -32,9 +32,16 @@ final class RedisDrainBoard implements DrainBoard {
         key = new String[] {layout.drains()};
     }
 
-    void attach(RedisCalls opened) {
+    /** The result completes when the drains have first been read. */
+    CompletableFuture<Void> attach(RedisCalls opened) {
         calls = opened;
-        opened.repeat(INTERVAL, () -> exchange(Operation.POLL).join());
+        CompletableFuture<Void> firstRead = new CompletableFuture<>();
+        opened.repeat(INTERVAL, () -> {
+            if (opened.masters().isUp(Layout.DRAINS) && exchange(Operation.POLL).join()) {
+                firstRead.complete(null);
+            }
+        });
+        return firstRead;
     }
 
     /** Nobody could undrain any more, so the drains end here. */
@@ -64,6 +71,7 @@ final class RedisDrainBoard implements DrainBoard {
         // One connection answers in the order in which Redis ran the scripts, so the last reply is the latest.
         return open.call(
                         operation,
+                        Layout.DRAINS,
                         redis -> DRAINS.run(redis, key, arguments(change)).thenAccept(reply -> publish(open, reply)))
                 .handle((done, error) -> error == null);
     }

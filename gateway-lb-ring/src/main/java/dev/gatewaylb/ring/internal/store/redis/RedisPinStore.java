@@ -8,6 +8,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.gatewaylb.ring.internal.store.AbstractPinStore;
 import dev.gatewaylb.ring.internal.store.PinIds;
 import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
+import dev.gatewaylb.ring.internal.store.redis.CachedPin.Origin;
 import dev.gatewaylb.ring.internal.store.redis.CachedPin.State;
 import dev.gatewaylb.ring.internal.store.redis.RemotePins.Reply;
 import dev.gatewaylb.ring.internal.store.redis.RemotePins.Verb;
@@ -15,10 +16,12 @@ import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +32,7 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
 
     private final byte[] scope;
     private final RemotePins remote;
+    private final SharedClient client;
     private final ChangeFeed feed;
     private final Backlog backlog = new Backlog(this);
     private final Consumer<RedisPinStore> onClose;
@@ -39,12 +43,13 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
             long maxPins,
             InstantSource clock,
             RemotePins remote,
-            ChangeFeed feed,
+            SharedClient client,
             Consumer<RedisPinStore> onClose) {
         super(shards, ttl, maxPins, clock);
         this.scope = remote.scope().getBytes(UTF_8);
         this.remote = remote;
-        this.feed = feed;
+        this.client = client;
+        this.feed = client.feed();
         this.onClose = onClose;
     }
 
@@ -110,7 +115,8 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
         CachedPin result = requireNonNull(update(id, held -> {
             written[0] = held == null || held.isRemoval() || held.isAt(from);
             long outranks = held == null ? CachedPin.NOTHING : held.outranksWhenMoved();
-            return written[0] ? CachedPin.after(held, to, outranks, clock.millis()) : held;
+            Origin origin = held == null ? Origin.GUESS : held.originWhenMoved();
+            return written[0] ? CachedPin.after(held, to, origin, outranks, clock.millis()) : held;
         }));
         if (written[0]) {
             backlog.add(id);
@@ -126,7 +132,8 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
             String to,
             Duration timeout) {
         long outranks = held != null && held.isAt(from) ? held.outranks : CachedPin.NOTHING;
-        CachedPin next = CachedPin.after(held, to, outranks, clock.millis());
+        Origin origin = from == null ? Origin.CLAIM : held == null ? Origin.DECISION : held.originWhenMoved();
+        CachedPin next = CachedPin.after(held, to, origin, outranks, clock.millis());
         return remote.send(operation, Verb.WRITE, id, next, from, lifeOf(next), timeout)
                 .thenApply(reply -> confirm(id, held, reply))
                 .thenApply(reply -> new Result(onOurClock(requireNonNull(reply.pin())), reply.written()));
@@ -153,7 +160,7 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
         CachedPin held = get(id);
         long outranks = Math.max(
                 Math.max(clock.millis(), seen), held == null ? 0 : held.pin().created());
-        CachedPin next = CachedPin.after(held, instance, outranks, clock.millis());
+        CachedPin next = CachedPin.after(held, instance, Origin.DECISION, outranks, clock.millis());
         return remote.send(operation, Verb.WRITE, id, next, null, lifeOf(next), timeout)
                 .thenCompose(reply -> {
                     Pin record = requireNonNull(confirm(id, held, reply).record());
@@ -183,29 +190,60 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
                     && (held.state == State.LOCAL
                             || record == null
                             || held.pin().created() > record.created());
-            return overtaken ? held : adopt(held, basis, record, feed.eraAt(id, reply.head()));
+            return overtaken ? held : adopt(held, basis, record, reply.origin(), feed.eraAt(id, reply.head()));
         });
         return reply;
     }
 
     /** Keeps a change from the log. */
-    void changed(Digest id, Pin record) {
+    void changed(Digest id, Pin record, Origin origin) {
         update(id, held -> {
             if (held == null || held.state == State.LOCAL || held.isAt(record.instance())) {
                 return held;
             }
-            return record.created() <= held.pin().created() ? held.doubted() : adopt(held, held, record, held.era);
+            return record.created() <= held.pin().created()
+                    ? held.doubted()
+                    : adopt(held, held, record, origin, held.era);
         });
     }
 
+    /** Redis had no pin for a key that a gateway asked about, and now has one to this instance, or none if that is empty. */
+    void missed(Digest id, String instance) {
+        CachedPin seen = get(id);
+        if (seen != null && !seen.isAt(instance)) {
+            update(id, held -> held == null ? null : held.owed());
+            backlog.add(id);
+        }
+    }
+
+    /** Of some held pins of one partition, those that Redis lacks, or has otherwise or with an earlier use. */
+    CompletableFuture<List<Digest>> differing(List<Digest> ids) {
+        return remote.read(ids)
+                .thenApply(records -> IntStream.range(0, ids.size())
+                        .filter(i -> !isUpToDate(records.get(i).orElse(null), get(ids.get(i))))
+                        .mapToObj(ids::get)
+                        .toList());
+    }
+
+    private static boolean isUpToDate(@Nullable Pin record, @Nullable CachedPin held) {
+        return held == null
+                || (record != null
+                        && held.isAt(record.instance())
+                        && record.lastUsed() >= held.pin().lastUsed());
+    }
+
     private @Nullable CachedPin adopt(
-            @Nullable CachedPin held, @Nullable CachedPin basis, @Nullable Pin record, @Nullable Object era) {
+            @Nullable CachedPin held,
+            @Nullable CachedPin basis,
+            @Nullable Pin record,
+            Origin origin,
+            @Nullable Object era) {
         if (record == null || record.instance().equals(REMOVED)) {
             return null;
         }
         boolean returned = record.lastUsed() > record.created() || (held != null && held.returned());
-        CachedPin saved = CachedPin.saved(onOurClock(record), returned, era);
-        boolean usedMeanwhile = held != null && held != basis && held.state != State.SAVED && held.returned();
+        CachedPin saved = CachedPin.saved(onOurClock(record), returned, origin, era);
+        boolean usedMeanwhile = held != null && held != basis && !held.isSaved() && held.returned();
         return held != null && usedMeanwhile ? saved.usedAt(held.pin().lastUsed()) : saved;
     }
 
@@ -225,6 +263,20 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
         return held == null || held.isRemoval() ? null : held.pin();
     }
 
+    RemotePins remote() {
+        return remote;
+    }
+
+    @Override
+    public boolean isStarting() {
+        return !client.started().isDone();
+    }
+
+    @Override
+    public CompletableFuture<Void> started(Duration timeout) {
+        return client.calls().within(timeout, client.started());
+    }
+
     Backlog backlog() {
         return backlog;
     }
@@ -232,7 +284,7 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
     @Override
     public void limit(Duration ttl, long maxPins) {
         super.limit(ttl, maxPins);
-        backlog.restore(Backlog.ALL_PARTITIONS);
+        backlog.rewriteAll();
     }
 
     @Override

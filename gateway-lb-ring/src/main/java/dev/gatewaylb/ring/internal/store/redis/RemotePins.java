@@ -7,10 +7,12 @@ import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -19,6 +21,7 @@ import reactor.core.publisher.Mono;
 final class RemotePins {
 
     private static final Script PIN = Script.named("pin.lua");
+    private static final Script EVICT = Script.named("evict.lua");
     private static final Script COUNT = Script.named("count.lua");
     private static final Duration COUNT_INTERVAL = Duration.ofSeconds(5);
 
@@ -28,7 +31,7 @@ final class RemotePins {
      * @param record null if there is none
      * @param head the partition's latest change at that moment
      */
-    record Reply(@Nullable Pin record, boolean written, String head) {
+    record Reply(@Nullable Pin record, CachedPin.Origin origin, boolean written, String head) {
 
         /** The record, unless it marks a removal. */
         @Nullable
@@ -45,18 +48,33 @@ final class RemotePins {
     }
 
     private final RedisCalls calls;
+    private final EvictionWatch watch;
     private final Layout layout;
+    private final String service;
+    private final String group;
     private final String scope;
     private final long ceiling;
     private final LongAdder evicted = new LongAdder();
+    private final AtomicBoolean evictedSinceAsked = new AtomicBoolean();
     private final AtomicBoolean counting = new AtomicBoolean();
     private volatile OptionalLong count = OptionalLong.empty();
 
-    RemotePins(RedisCalls calls, Layout layout, String scope, long ceiling) {
+    RemotePins(RedisCalls calls, EvictionWatch watch, Layout layout, String service, String group, long ceiling) {
         this.calls = calls;
+        this.watch = watch;
         this.layout = layout;
-        this.scope = scope;
+        this.service = service;
+        this.group = group;
+        this.scope = Layout.scope(service, group);
         this.ceiling = ceiling;
+    }
+
+    String service() {
+        return service;
+    }
+
+    String group() {
+        return group;
     }
 
     String scope() {
@@ -68,8 +86,7 @@ final class RemotePins {
     }
 
     CompletableFuture<Reply> find(Digest id, Duration timeout) {
-        return calls.call(Operation.FIND, timeout, redis -> PIN.run(redis, keys(id), "FIND"))
-                .thenApply(this::reply);
+        return run(Operation.FIND, "FIND", id, timeout);
     }
 
     /** {@code life} is in milliseconds. */
@@ -81,38 +98,81 @@ final class RemotePins {
             @Nullable String from,
             long life,
             Duration timeout) {
-        Command<List<Object>> script = redis -> PIN.run(
-                redis,
-                keys(id),
-                verb,
-                Layout.format(held.pin()),
+        String record = Layout.format(held.pin(), held.origin);
+        return run(
+                operation,
+                verb.name(),
+                id,
+                timeout,
+                record,
                 held.outranks,
                 Objects.toString(from, ""),
                 life,
-                held.returned() ? 1 : 0,
-                ceiling / Layout.PARTITIONS,
-                Layout.format(id),
-                scope,
-                Layout.LOG_LIFE.toMillis());
-        return calls.call(operation, timeout, script).thenApply(this::reply);
+                held.returned() ? 1 : 0);
     }
 
-    private String[] keys(Digest id) {
+    private CompletableFuture<Reply> run(
+            Operation operation, String verb, Digest id, Duration timeout, Object... write) {
         int partition = Layout.partition(id);
-        return new String[] {
-            layout.pin(id),
-            layout.once(partition, scope),
-            layout.again(partition, scope),
-            layout.log(partition),
-            layout.head(partition)
+        Command<List<Object>> script = redis -> {
+            String[] keys = {
+                layout.pin(id),
+                layout.once(partition, scope),
+                layout.again(partition, scope),
+                layout.log(partition),
+                layout.head(partition)
+            };
+            Stream<Object> common = Stream.of(
+                    verb,
+                    Layout.format(id),
+                    scope,
+                    ceiling / Layout.PARTITIONS,
+                    Layout.LOG_LIFE.toMillis(),
+                    watch.isEvicting() ? 1 : 0);
+            // Here rather than after the call, so that a reply which comes too late for it still has its victims
+            // deleted.
+            return PIN.run(redis, keys, Stream.concat(common, Stream.of(write)).toArray())
+                    .thenApply(values -> {
+                        evict(partition, values.subList(4, values.size()));
+                        return values;
+                    });
         };
+        return calls.call(operation, partition, timeout, script).thenApply(this::reply);
     }
 
     private Reply reply(List<Object> values) {
         String record = (String) values.get(0);
-        evicted.add((Long) values.get(3));
-        return new Reply(
-                record.isEmpty() ? null : Layout.parsePin(record), values.get(1).equals(1L), (String) values.get(2));
+        if (values.get(3).equals(1L)) {
+            watch.pinVanished();
+        }
+        Pin pin = record.isEmpty() ? null : Layout.parsePin(record);
+        return new Reply(pin, Layout.parseOrigin(record), values.get(1).equals(1L), (String) values.get(2));
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A pin that is left behind still expires.
+    private void evict(int partition, List<Object> ids) {
+        if (!ids.isEmpty()) {
+            evicted.add(ids.size());
+            evictedSinceAsked.set(true);
+            String[] keys = Stream.concat(
+                            Stream.of(layout.once(partition, scope), layout.again(partition, scope)),
+                            ids.stream().map(id -> layout.pin(Layout.parseId((String) id))))
+                    .toArray(String[]::new);
+            calls.call(Operation.REMOVE, partition, redis -> EVICT.run(redis, keys, ids.toArray()));
+        }
+    }
+
+    /** The records of some pins of one partition, in one command. */
+    CompletableFuture<List<Optional<Pin>>> read(List<Digest> ids) {
+        String[] keys = ids.stream().map(layout::pin).toArray(String[]::new);
+        return calls.call(Operation.POLL, Layout.partition(ids.get(0)), redis -> redis.mget(keys))
+                .thenApply(values -> values.stream()
+                        .map(value -> value.optional().map(Layout::parsePin))
+                        .toList());
+    }
+
+    boolean hasEvictedSinceAsked() {
+        return evictedSinceAsked.getAndSet(false);
     }
 
     long evicted() {
@@ -121,7 +181,7 @@ final class RemotePins {
 
     /** The last count. Counting only when asked keeps an unwatched group from costing Redis anything. */
     OptionalLong count() {
-        if (calls.isUp() && counting.compareAndSet(false, true)) {
+        if (calls.masters().allUp() && counting.compareAndSet(false, true)) {
             // One partition after another, so that a scrape of many groups leaves room for requests.
             Flux.range(0, Layout.PARTITIONS)
                     .concatMap(partition -> Mono.fromFuture(count(partition)))
@@ -136,6 +196,6 @@ final class RemotePins {
 
     private CompletableFuture<List<Object>> count(int partition) {
         String[] keys = {layout.once(partition, scope), layout.again(partition, scope)};
-        return calls.call(Operation.POLL, redis -> COUNT.run(redis, keys));
+        return calls.call(Operation.POLL, partition, redis -> COUNT.run(redis, keys));
     }
 }

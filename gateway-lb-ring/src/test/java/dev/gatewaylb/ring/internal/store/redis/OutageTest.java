@@ -88,14 +88,14 @@ class OutageTest extends ReplicasFixture {
     }
 
     @Test
-    void restoringKeepsTheNewerOfTwoPins() {
+    void restoringKeepsTheNewerOfTwoDecisions() {
         Replica remote = remoteReplica();
         Replica other = replica();
-        remote.request("alice", "old");
+        remote.put("alice", "old");
         cutOff(remote);
         redis.call("FLUSHALL");
         clock.advance(Duration.ofSeconds(1));
-        other.request("alice", "new");
+        other.put("alice", "new");
         reconnect(remote);
         assertThat(stored("alice")).contains("new");
         assertThat(remote.request("alice", "old")).isEqualTo("new");

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
+import static dev.gatewaylb.testing.Client.keys;
 import static dev.gatewaylb.testing.TestGateway.ring;
 import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,6 +16,10 @@ import dev.gatewaylb.testing.RedisServer;
 import dev.gatewaylb.testing.TestGateway;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -69,6 +74,33 @@ class RedisConfigurationTest {
                 gateway.refresh(memory);
                 redis.awaitReply("connected_clients:1\r", "INFO", "clients");
             }
+        }
+    }
+
+    @Test
+    void aGatewayThatBeginsToUseRedisPinsNothingToADrainedInstance() {
+        try (RedisServer redis = RedisServer.start();
+                Backend a = new Backend("A");
+                Backend b = new Backend("B");
+                TestGateway gateway = TestGateway.of(TestGateway.ROUTES + route("cart", ring("sticky: none")))
+                        .properties(redis.properties())
+                        .properties(Gateways.PATIENT)
+                        .service("cart", a.instance(), b.instance())
+                        .start()) {
+            List<String> users = keys("user", 30);
+            assertThat(gateway.backendsOf("/cart/", users).values()).contains("A");
+            redis.call(
+                    "HSET",
+                    "ring:v1:drains",
+                    "cart " + a.address(),
+                    Instant.now().getEpochSecond() + 600);
+            // Redis answers only when the requests are under way.
+            redis.pause();
+            gateway.refresh(TestGateway.ROUTES + route("cart", ring("sticky: redis")));
+            Replica.soon().until(gateway.bean(SharedPinStores.class)::inUse);
+            CompletableFuture.delayedExecutor(500, TimeUnit.MILLISECONDS).execute(redis::resume);
+
+            assertThat(gateway.backendsOf("/cart/", users).values()).containsOnly("B");
         }
     }
 
@@ -132,8 +164,13 @@ class RedisConfigurationTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"spring.data.redis.host=127.0.0.1", "management.health.redis.enabled=true"})
-    void aConfiguredRedisKeepsItsHealthCheck(String property) {
+    @ValueSource(
+            strings = {
+                "spring.data.redis.host=127.0.0.1",
+                "management.health.redis.enabled=true",
+                "gateway.ring.enabled=false"
+            })
+    void aConfiguredRedisOrADisabledLibraryKeepsTheHealthCheck(String property) {
         application
                 .withPropertyValues(property)
                 .run(context -> assertThat(context).hasBean(HEALTH_CHECK));

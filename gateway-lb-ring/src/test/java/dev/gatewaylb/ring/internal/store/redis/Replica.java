@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.store.redis;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
 import dev.gatewaylb.ring.internal.store.StoreObserver.Outcome;
 import dev.gatewaylb.ring.pin.Digest;
@@ -13,8 +14,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.awaitility.core.ConditionFactory;
+import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration.LettuceClientConfigurationBuilder;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** One gateway's store, without the gateway. */
@@ -27,6 +30,7 @@ final class Replica implements AutoCloseable {
 
     final RedisPinStores stores;
     final RedisPinStore store;
+    final Warnings warnings;
     private final LettuceConnectionFactory factory;
     private final Map<String, Integer> calls = new ConcurrentHashMap<>();
 
@@ -34,12 +38,16 @@ final class Replica implements AutoCloseable {
         this(new RedisStandaloneConfiguration("127.0.0.1", port), settings, clock);
     }
 
-    Replica(RedisStandaloneConfiguration server, RedisSettings settings, Clock clock) {
+    Replica(RedisConfiguration server, RedisSettings settings, Clock clock) {
+        this(server, LettuceClientConfiguration.builder(), settings, clock);
+    }
+
+    Replica(RedisConfiguration server, LettuceClientConfigurationBuilder client, RedisSettings settings, Clock clock) {
+        warnings = new Warnings(clock);
         factory = new LettuceConnectionFactory(
-                server,
-                LettuceClientConfiguration.builder().clientResources(RESOURCES).build());
+                server, client.clientResources(RESOURCES).build());
         factory.afterPropertiesSet();
-        stores = new RedisPinStores(() -> factory, settings, () -> clock, () -> 4);
+        stores = new RedisPinStores(() -> factory, settings, () -> clock, () -> 4, () -> warnings);
         stores.observe((operation, outcome, nanos) -> calls.merge(operation + " " + outcome, 1, Integer::sum));
         store = (RedisPinStore) stores.open("cart", "users", TTL, 100_000);
         stores.awaitFirstContact(PATIENCE);

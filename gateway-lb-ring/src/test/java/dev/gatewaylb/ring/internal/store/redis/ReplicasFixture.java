@@ -53,7 +53,7 @@ abstract class ReplicasFixture {
         return replicas.get(replicas.size() - 1);
     }
 
-    /** A replica that logs in as the user {@code remote}, with the rights that the manual lists. */
+    /** A replica that logs in as the user {@code remote}, with the rights that release 0.1 asked for. */
     Replica remoteReplica() {
         String rights = "~ring:* +@connection +@read +@write +@scripting +time -@dangerous";
         redis.call((Object[]) ("ACL SETUSER remote on >secret " + rights).split(" "));

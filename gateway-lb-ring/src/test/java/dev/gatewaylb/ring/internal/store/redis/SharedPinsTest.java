@@ -13,6 +13,7 @@ import dev.gatewaylb.ring.pin.Digest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -139,7 +140,7 @@ class SharedPinsTest extends ReplicasFixture {
         }
         replica.put("newcomer", "b");
 
-        assertThat(storedPins()).isEqualTo(1_280);
+        soon().untilAsserted(() -> assertThat(storedPins()).isEqualTo(1_280));
         assertThat(replica.store.sharedDropped()).isEqualTo(200 + 6_400 + 1 - 1_280);
         soon().untilAsserted(() -> assertThat(replica.store.sharedSize()).hasValue(1_280));
         Replica other = replica(small, clock);
@@ -153,7 +154,7 @@ class SharedPinsTest extends ReplicasFixture {
         Replica replica = replica();
         replica.request("alice", "10.0.0.7:8080");
         assertThat(redis.call("GET", "ring:v1:{110}:pin:cb39b7a2b3e48d2668fdab279ba4c747"))
-                .containsExactly("1893456000000 1893456000000 10.0.0.7:8080");
+                .containsExactly("01893456000000 1893456000000 10.0.0.7:8080");
         assertThat(redis.call("ZRANGE", "ring:v1:{110}:once:cart/users", 0, -1))
                 .containsExactly("cb39b7a2b3e48d2668fdab279ba4c747");
 
@@ -182,7 +183,10 @@ class SharedPinsTest extends ReplicasFixture {
 
     @Test
     void thePartitionsHaveFixedTags() {
-        assertThat(String.join(" ", LAYOUT.heads()).replaceAll("ring:v1:\\{|}:head", ""))
+        assertThat(IntStream.range(0, 64)
+                        .mapToObj(LAYOUT::head)
+                        .collect(Collectors.joining(" "))
+                        .replaceAll("ring:v1:\\{|}:head", ""))
                 .isEqualTo("10 18 113 342 29 21 3 122 69 61 72 162 50 58 153 43 11 19 112 343 28 20 "
                         + "2 123 68 60 73 163 51 59 152 42 12 102 111 119 133 23 1 9 173 63 70 78 "
                         + "52 142 49 41 13 103 110 118 132 22 0 8 172 62 71 79 53 143 48 40");
