@@ -7,7 +7,7 @@ spring.cloud.gateway.server.webflux.routes:
       - name: Ring
         args: { sticky: cookie, ttl: 1h }
 
-gateway.ring.cookie:
+gateway.ring:
   # Make one with: openssl rand -base64 32
   # Of several, separated by commas, the first seals and all open.
   secrets: ${RING_SECRETS}
