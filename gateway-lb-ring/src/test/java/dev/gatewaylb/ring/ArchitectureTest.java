@@ -43,7 +43,7 @@ class ArchitectureTest {
             Map.entry("discovery", "route cluster"),
             Map.entry("request", "discovery route affinity cluster http"),
             Map.entry("stack.webflux", "request discovery route affinity cluster http store"),
-            Map.entry("stack.webmvc", "request route cluster http"),
+            Map.entry("stack.webmvc", "request route affinity cluster http"),
             Map.entry("stack.client", "request discovery route affinity config http"),
             Map.entry("actuate", "request discovery route affinity cluster http placement store"));
 

@@ -67,7 +67,9 @@ public final class RingAutoConfiguration {
 
     @Bean
     LingerWatch ringLingerWatch(RouteRegistry registry, BeanFactory beans) {
-        return new LingerWatch(registry, beans);
+        LingerWatch watch = new LingerWatch(registry, beans);
+        registry.onChange(watch::noteAliases);
+        return watch;
     }
 
     @Bean

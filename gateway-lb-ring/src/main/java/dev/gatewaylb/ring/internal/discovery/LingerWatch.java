@@ -5,15 +5,19 @@ import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -31,13 +35,16 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Keeps a linger to its own instance. While any instance lingers, it reads the whole registry, and ends the linger of one
+ * Keeps a linger to its own instance. Where a service has a linger, it reads the whole registry, and ends the linger of one
  * whose address another has taken. It also lets a gateway that starts during a linger join in.
  */
 public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
 
     private static final Log LOG = LogFactory.getLog(LingerWatch.class);
     private static final Duration READ_TIMEOUT = Duration.ofSeconds(10);
+    /** Between reads while nothing lingers. */
+    private static final long IDLE_INTERVAL = Duration.ofMinutes(1).toNanos();
+
     private static final int READS_AT_ONCE = 4;
     private static final Pattern ADDRESS = Pattern.compile("(.+):(\\d{1,5})");
 
@@ -49,7 +56,17 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
     private volatile long readAt;
 
     /** The instances of the services that no route names; null until they have been read. */
-    private volatile @Nullable List<ServiceInstance> others;
+    private volatile @Nullable List<Listing> others;
+
+    /** For each member, the services that listed its address while it was listed itself. Those are its own. */
+    private final Map<Member, Set<String>> aliases = Collections.synchronizedMap(new WeakHashMap<>());
+
+    private record Listing(String service, ServiceInstance instance) {
+
+        String address() {
+            return instance.getHost() + ':' + instance.getPort();
+        }
+    }
 
     public LingerWatch(RouteRegistry registry, BeanFactory beans) {
         this.registry = registry;
@@ -69,15 +86,17 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
                 .filter(service -> now < service.lateLingerEnd()
                         || lingering(service).findAny().isPresent())
                 .toList();
-        if (concerned.isEmpty()) {
+        if (concerned.isEmpty() && withLinger().findAny().isEmpty()) {
             others = null;
             return;
         }
         long interval = concerned.stream()
                 .mapToLong(service -> service.settings().refreshInterval().toNanos())
                 .min()
-                .orElseThrow();
-        if ((changed || others == null || registry.clock().nanos() - readAt >= interval)
+                .orElse(IDLE_INTERVAL);
+        if (((changed && !concerned.isEmpty())
+                        || others == null
+                        || registry.clock().nanos() - readAt >= interval)
                 && reading.compareAndSet(false, true)) {
             changed = false;
             readOthers();
@@ -86,7 +105,8 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
             service.onLateLinger(
                     id -> CompletableFuture.runAsync(() -> adopt(service, id), Schedulers.boundedElastic()::schedule));
             lingering(service)
-                    .filter(member -> isTaken(RegisteredInstance.sourceOf(member), service))
+                    .filter(member -> isTaken(
+                            RegisteredInstance.sourceOf(member), service, aliases.getOrDefault(member, Set.of())))
                     .forEach(service::vacate);
         }
     }
@@ -98,17 +118,36 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
                 : members.all().stream().filter(member -> !member.listed() && !member.vacated());
     }
 
-    /** An instance that two services list leaves one before the other, and is known there by its instance id. */
-    private boolean isTaken(ServiceInstance lingering, Service own) {
-        Stream<ServiceInstance> routed = registry.services().values().stream()
-                .filter(service -> !service.equals(own))
-                .flatMap(service -> service.members().listed().stream())
-                .map(RegisteredInstance::sourceOf);
-        return Stream.concat(routed, Objects.requireNonNullElse(others, List.<ServiceInstance>of()).stream())
-                .filter(each ->
-                        each.getPort() == lingering.getPort() && Objects.equals(each.getHost(), lingering.getHost()))
-                .anyMatch(each ->
-                        each.getInstanceId() == null || !each.getInstanceId().equals(lingering.getInstanceId()));
+    private Stream<Service> withLinger() {
+        return registry.services().values().stream()
+                .filter(service -> !service.settings().linger().isZero());
+    }
+
+    private Stream<Listing> listings() {
+        Stream<Listing> routed = registry.services().values().stream()
+                .flatMap(service -> service.members().listed().stream()
+                        .map(member -> new Listing(service.id(), RegisteredInstance.sourceOf(member))));
+        return Stream.concat(routed, Objects.requireNonNullElse(others, List.<Listing>of()).stream());
+    }
+
+    /** One application may be registered as two services, and leave only one. Call it when members have changed. */
+    public void noteAliases() {
+        if (withLinger().findAny().isPresent()) {
+            Map<String, Set<String>> byAddress = listings()
+                    .collect(Collectors.groupingBy(
+                            Listing::address, Collectors.mapping(Listing::service, Collectors.toSet())));
+            withLinger()
+                    .flatMap(service -> service.members().listed().stream())
+                    .forEach(member -> aliases.put(
+                            member, byAddress.getOrDefault(member.instance().address(), Set.of())));
+        }
+    }
+
+    private boolean isTaken(ServiceInstance lingering, Service own, Set<String> ownAliases) {
+        return listings()
+                .filter(each -> each.instance().getPort() == lingering.getPort()
+                        && Objects.equals(each.instance().getHost(), lingering.getHost()))
+                .anyMatch(each -> !each.service().equals(own.id()) && !ownAliases.contains(each.service()));
     }
 
     /** Where instances have no {@code ring-id}, a pin names the address itself. */
@@ -128,7 +167,7 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
                 address.group(1),
                 Integer.parseInt(address.group(2)),
                 RegisteredInstance.sourceOf(peers.get(0)).isSecure());
-        if (!isTaken(instance, service)) {
+        if (!isTaken(instance, service, Set.of())) {
             service.adopt(RegisteredInstance.of(instance, warning -> {}));
         }
     }
@@ -144,18 +183,23 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
                 .onErrorReturn(Objects.requireNonNullElse(others, List.of()))
                 .subscribe(instances -> {
                     others = instances;
+                    noteAliases();
                     readAt = registry.clock().nanos();
                     reading.set(false);
                 });
     }
 
-    private Flux<ServiceInstance> instances(Predicate<String> wanted) {
+    private Flux<Listing> instances(Predicate<String> wanted) {
         ReactiveDiscoveryClient client = reactive.getIfUnique();
         if (client != null) {
-            return client.getServices().filter(wanted).flatMap(client::getInstances, READS_AT_ONCE);
+            return client.getServices()
+                    .filter(wanted)
+                    .flatMap(id -> client.getInstances(id).map(each -> new Listing(id, each)), READS_AT_ONCE);
         }
         return Mono.justOrEmpty(blocking.getIfUnique())
-                .flatMapMany(each ->
-                        Flux.fromIterable(each.getServices()).filter(wanted).flatMapIterable(each::getInstances));
+                .flatMapMany(each -> Flux.fromIterable(each.getServices())
+                        .filter(wanted)
+                        .concatMap(
+                                id -> Flux.fromIterable(each.getInstances(id)).map(found -> new Listing(id, found))));
     }
 }
