@@ -45,7 +45,7 @@ class ArchitectureTest {
             Map.entry("stack.webflux", "request discovery route affinity cluster http store"),
             Map.entry("stack.webmvc", "request route affinity cluster http"),
             Map.entry("stack.client", "request discovery route affinity config http"),
-            Map.entry("actuate", "request discovery route affinity cluster http placement store"));
+            Map.entry("actuate", "request discovery route affinity config cluster http placement store"));
 
     /** They describe the settings records to Boot, and need not be there at run time. */
     static final DescribedPredicate<JavaClass> BINDING_ANNOTATIONS =

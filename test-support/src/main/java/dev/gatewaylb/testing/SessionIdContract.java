@@ -35,6 +35,9 @@ public abstract class SessionIdContract extends SessionFixture {
                 + learning("query-id-suffix", "query:sid", "id-suffix")
                 + learning("strangers", "cookie:JSESSIONID", "memory")
                 + learning("misnamed", "cookie:JSESSIONID", "id-suffix")
+                + route(
+                        "owner",
+                        "{ name: Ring, args: { learn: 'cookie:JSESSIONID', sticky: id-suffix, on-unavailable: reject } }")
                 + learning("lost", "cookie:SID", "sealed-id")
                 // A live route on its way from a store to sealed ids.
                 + "  - { id: old, uri: 'lb://switch', predicates: ['Path=/switch/**', 'Cookie=JSESSIONID, (?!r1[.]).*'], filters: [{ name: Ring, args: { learn: 'cookie:JSESSIONID', group: before } }] }\n"
@@ -117,6 +120,51 @@ public abstract class SessionIdContract extends SessionFixture {
                     .isEqualTo("B");
             assertThat(lastRequest(b).getHeader("Cookie")).isEqualTo(bad);
         }
+    }
+
+    /** Rules that stand before the route have seen the request with the seal in it. */
+    @Test
+    void aSealComesOffNothingButItsOwnValue() {
+        String cookie = logIn("sealed-id");
+        String value = cookie.split("=", 2)[1];
+        String seal = value.replace(ID, "");
+        String path = "/sealed-id/ad%1$smin/.%1$s./%2$s;x=%2$s?ro%1$sle=root&JSESSIONID=%2$s".formatted(seal, value);
+        String others = "; ro%1$sle=root; copy=%2$s".formatted(seal, value);
+
+        assertThat(two.get(path, "Cookie", cookie + others).body()).isEqualTo("A");
+        assertThat(lastRequest(a).getUrl()).isEqualTo(path);
+        assertThat(lastRequest(a).getHeader("Cookie")).isEqualTo("JSESSIONID=" + ID + others);
+    }
+
+    @Test
+    void aSealThatTheClientEscapedComesOffTheQuery() {
+        String value = begin("query-sealed-id", ok("sid=" + ID)).body().substring(4);
+
+        assertThat(two.get("/query-sealed-id?copy=" + value + "&sid=" + value.replaceFirst("[.]", "%2E"))
+                        .body())
+                .isEqualTo("A");
+        assertThat(lastRequest(a).getUrl()).endsWith("?copy=" + value + "&sid=" + ID);
+    }
+
+    @Test
+    void aMadeUpEndingIsAnIdThatNobodyIssued() {
+        serve("owner", a.instance("ring-id", "node.a"));
+
+        assertThat(Client.keys("1.nobody", 3))
+                .map(id -> Client.answer(one.get("/owner", "Cookie", "JSESSIONID=" + id)))
+                .containsOnly("A");
+    }
+
+    @Test
+    void aGatewayLooksForAnInstanceThatMayHaveComeBackUnderItsName() {
+        String cookie = logIn("id-suffix");
+        two.serve("id-suffix", b.instance());
+        two.registry()
+                .list("id-suffix", List.of(a.instance("ring-id", "node.a", "ring-draining", "true"), b.instance()));
+
+        // Sooner than the next poll.
+        await().atMost(Duration.ofSeconds(4))
+                .until(() -> two.get("/id-suffix", "Cookie", cookie).body().equals("A"));
     }
 
     @Test

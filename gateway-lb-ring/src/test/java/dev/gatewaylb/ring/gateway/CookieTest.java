@@ -242,8 +242,8 @@ class CookieTest {
         assertThat(browser.last.headers().allValues("Cache-Control")).containsExactly("private, max-age=60");
         assertThat(browser.last.headers().allValues("CDN-Cache-Control")).containsExactly("no-store");
         assertThat(browser.visit(one, "/retried/next"))
-                .as("a retry leaves the pin alone")
-                .isEqualTo("A");
+                .as("the session began where its first request was answered")
+                .isEqualTo("B");
     }
 
     @Test

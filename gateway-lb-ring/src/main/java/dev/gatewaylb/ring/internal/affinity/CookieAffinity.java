@@ -6,7 +6,6 @@ import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.config.CookieSettings;
-import dev.gatewaylb.ring.internal.http.CarriedValues;
 import dev.gatewaylb.ring.internal.http.CrossSite;
 import dev.gatewaylb.ring.internal.http.IssuedId;
 import dev.gatewaylb.ring.internal.http.KeySource;
@@ -27,7 +26,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
-import org.springframework.util.StringUtils;
 
 /** {@code sticky: cookie}: the client carries its pin in a sealed cookie, one for each group. */
 public final class CookieAffinity implements Affinity {
@@ -71,7 +69,8 @@ public final class CookieAffinity implements Affinity {
                 route,
                 Warnings.Code.COOKIE_NOT_RETURNED,
                 "a request from another site, as in a SAML login, came without the cookie " + name
-                        + ", and may have reached the wrong instance." + " Set gateway.ring.cookie.same-site: None.");
+                        + ", and may have reached the wrong instance."
+                        + " If sessions make such requests, set gateway.ring.cookie.same-site: None.");
     }
 
     static byte[] scope(String service, String group) {
@@ -194,9 +193,12 @@ public final class CookieAffinity implements Affinity {
             if (carried != null) {
                 notReturned.good();
             } else if (isWithheld(request)) {
-                crossSite.certain();
-                if (!startsSession(request, response)) {
-                    // The browser still has the real one.
+                boolean hasCookies = !request.originalCookies().isEmpty();
+                if (status < 400 && (hasCookies || !request.method().equals("GET"))) {
+                    crossSite.certain();
+                }
+                // The browser may still have the real one. But if the backend has begun anew, the pin must follow.
+                if (hasCookies || status >= 400 || response.getFirst(HttpHeaders.SET_COOKIE) == null) {
                     return DONE;
                 }
             } else if (!request.originalCookies().isEmpty()) {
@@ -217,15 +219,6 @@ public final class CookieAffinity implements Affinity {
             CookieSettings.SameSite sameSite = route.cookies().sameSite();
             return sameSite != CookieSettings.SameSite.NONE
                     && CrossSite.withholds(request, sameSite == CookieSettings.SameSite.STRICT);
-        }
-
-        /** The backend's cookie was withheld too, or there was none. Its new session is here, so the pin must be. */
-        private boolean startsSession(RequestView request, HttpHeaders response) {
-            long now = group.service().now();
-            return RequestText.all(response, HttpHeaders.SET_COOKIE).stream()
-                    .map(line -> new KeySource(KeySource.Kind.COOKIE, line.split("=", 2)[0].strip()))
-                    .filter(cookie -> StringUtils.hasLength(IssuedId.in(response, cookie, now)))
-                    .anyMatch(cookie -> CarriedValues.in(request, cookie).isEmpty());
         }
 
         /** As by a logout. */

@@ -8,6 +8,12 @@ import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import javax.crypto.Cipher;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
@@ -39,14 +45,24 @@ public final class IdSeal {
     /** Of every seal. */
     public static final int LENGTH = VERSION.length() + 43 + 1;
 
-    /** By secret. Each thread has its own, ready for use. */
-    private final ThreadLocal<List<Keys>> keys;
+    private final Supplier<List<Keys>> fresh;
+
+    /** Sets of keys, by secret, that are ready for use. Not one for each thread, as a virtual thread lasts one request. */
+    private final Queue<List<Keys>> idle = new ConcurrentLinkedQueue<>();
 
     /** Of the secrets, the first seals and all open. */
     public IdSeal(List<byte[]> secrets, byte[] scope) {
-        this.keys = ThreadLocal.withInitial(() -> secrets.stream()
+        this.fresh = () -> secrets.stream()
                 .map(secret -> CookieSeal.jdk(() -> derive(secret, scope)))
-                .toList());
+                .toList();
+    }
+
+    /** The queue never holds more sets than were in use at once. */
+    private <T> T withKeys(Function<List<Keys>, T> work) {
+        List<Keys> keys = Objects.requireNonNullElseGet(idle.poll(), fresh);
+        T result = work.apply(keys);
+        idle.add(keys);
+        return result;
     }
 
     private static Keys derive(byte[] secret, byte[] scope) throws GeneralSecurityException {
@@ -68,7 +84,10 @@ public final class IdSeal {
 
     /** What goes in front of the id. */
     public String prefix(Opened content, String id) {
-        Keys first = keys.get().get(0);
+        return withKeys(keys -> prefix(keys.get(0), content, id));
+    }
+
+    private static String prefix(Keys first, Opened content, String id) {
         byte[] plain = ByteBuffer.allocate(BLOCK)
                 .putLong(content.token())
                 .putLong(content.issued())
@@ -87,18 +106,21 @@ public final class IdSeal {
         byte[] sealed = value.length() > LENGTH && value.startsWith(VERSION) && value.charAt(LENGTH - 1) == '.'
                 ? CookieSeal.decode(value.substring(VERSION.length(), LENGTH - 1))
                 : new byte[0];
-        if (sealed.length != 2 * BLOCK) {
-            return null;
-        }
+        return sealed.length == 2 * BLOCK
+                ? withKeys(keys -> open(keys, sealed, value.substring(LENGTH))).orElse(null)
+                : null;
+    }
+
+    private static Optional<Opened> open(List<Keys> keys, byte[] sealed, String id) {
         byte[] tag = Arrays.copyOf(sealed, BLOCK);
-        for (Keys each : keys.get()) {
+        for (Keys each : keys) {
             byte[] plain = mask(each, tag, Arrays.copyOfRange(sealed, BLOCK, 2 * BLOCK));
-            if (MessageDigest.isEqual(tag, tag(each, plain, value.substring(LENGTH)))) {
+            if (MessageDigest.isEqual(tag, tag(each, plain, id))) {
                 ByteBuffer fields = ByteBuffer.wrap(plain);
-                return new Opened(fields.getLong(), fields.getLong());
+                return Optional.of(new Opened(fields.getLong(), fields.getLong()));
             }
         }
-        return null;
+        return Optional.empty();
     }
 
     private static byte[] tag(Keys keys, byte[] plain, String id) {

@@ -1,8 +1,9 @@
 package dev.gatewaylb.ring.internal.affinity;
 
 import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.pin.Pin;
-import java.util.HexFormat;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -13,71 +14,78 @@ import org.jspecify.annotations.Nullable;
  */
 abstract class IdSession extends Session {
 
+    /** Begins the name of an instance that this gateway has not heard of. No client's text follows, nor an address. */
+    static final String UNHEARD_OF = "unknown-";
+
     final LearnedIds ids;
     final List<String> carried;
+    private final boolean keyed;
+
+    /** What places the request if no id names an instance. */
     private final @Nullable String fallback;
 
     /** The value that has the pin. */
     @Nullable
     String live;
 
-    private boolean settled;
+    private boolean repinned;
 
     IdSession(LearnedIds ids, Group group, List<String> carried, @Nullable String key) {
-        super(group, key != null || carried.isEmpty() ? key : carried.get(0), null);
+        super(group, key, null);
         this.ids = ids;
         this.carried = carried;
-        this.fallback = key;
+        this.fallback = key != null || carried.isEmpty() ? key : carried.get(0);
+        this.keyed = key != null;
+        this.key = fallback;
     }
 
     /** The pin in the carried value with this index, if it has one. */
     abstract @Nullable Pin pinIn(int index, long now);
 
-    /**
-     * A pin to an instance that this gateway has not heard of. It is not named as the id names it, since a pin's name may
-     * be taken for an address.
-     */
-    static Pin unheardOf(long token, long created, long now) {
-        return new Pin("unknown-" + HexFormat.of().toHexDigits(token), created, now);
-    }
-
-    /** Of several ids, one whose instance is there is live, and then the latest. The registry may tell of more later. */
+    /** Reads the ids anew each time, since the registry may have told of another instance. */
     @Override
-    public final CompletableFuture<Void> refresh(long now) {
-        if (!settled) {
+    public CompletableFuture<Void> refresh(long now) {
+        if (!repinned) {
             pin = null;
+            live = null;
             for (int i = 0; i < carried.size(); i++) {
                 Pin found = pinIn(i, now);
-                boolean present = found != null && group.service().members().find(found.instance(), now) != null;
-                if (found != null
-                        && (pin == null || (present != settled ? present : found.created() > pin.created()))) {
+                if (found != null && (pin == null || outranks(found, pin, now))) {
                     pin = found;
                     live = carried.get(i);
-                    key = live;
-                    settled = present;
                 }
             }
+            key = live != null ? live : fallback;
         }
         return DONE;
     }
 
+    /** Of several ids, the live one has its instance there, and is the latest of those. */
+    private boolean outranks(Pin one, Pin other, long now) {
+        Members members = group.service().members();
+        return Comparator.<Pin, Boolean>comparing(each -> members.find(each.instance(), now) != null)
+                        .thenComparingLong(Pin::created)
+                        .compare(one, other)
+                > 0;
+    }
+
     @Override
     public final boolean claims() {
-        return carried.isEmpty() || (live == null && fallback != null);
+        return carried.isEmpty() || (live == null && keyed);
     }
 
     @Override
     public final CompletableFuture<Boolean> pinTo(String instance) {
-        settled = true;
+        repinned = true;
         return super.pinTo(instance);
     }
 
     @Override
-    public void used(@Nullable Member member, boolean renews, long now) {
+    public final void used(@Nullable Member member, boolean renews, long now) {
         if (member != null) {
             member.sawCookie(now);
         }
-        ids.arrived(carried, live != null && settled);
+        ids.arrived(carried, live != null);
     }
 
     @Override

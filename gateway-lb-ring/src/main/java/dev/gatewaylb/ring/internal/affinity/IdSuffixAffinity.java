@@ -12,6 +12,7 @@ import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -49,10 +50,24 @@ final class IdSuffixAffinity implements Affinity {
     @Override
     public Session session(Group group, List<String> carried, @Nullable String key) {
         return new IdSession(ids, group, carried, key) {
+            private int readings;
+
+            @Override
+            public CompletableFuture<Void> refresh(long now) {
+                readings++;
+                return super.refresh(now);
+            }
+
+            /** Anyone can make up an ending. One that the registry still does not know is no instance's. */
             @Override
             @Nullable
             Pin pinIn(int index, long now) {
-                return pinOf(carried.get(index), group.service(), now);
+                String id = carried.get(index);
+                String instance = instanceIn(id, group.service(), now);
+                boolean mayBeNew = readings == 1 && id.indexOf('.') >= 0;
+                return instance != null || mayBeNew
+                        ? new Pin(Objects.requireNonNullElse(instance, UNHEARD_OF), UNDATED, now)
+                        : null;
             }
 
             @Override
@@ -70,8 +85,8 @@ final class IdSuffixAffinity implements Affinity {
         };
     }
 
-    /** The longest ending that names an instance counts. The id does not say when it was issued. */
-    private static @Nullable Pin pinOf(String id, Service service, long now) {
+    /** The longest ending that names an instance, present or departed. */
+    private static @Nullable String instanceIn(String id, Service service, long now) {
         List<String> endings = new ArrayList<>(1);
         for (int dot = id.lastIndexOf('.');
                 dot >= 0 && endings.size() < MOST_DOTS;
@@ -80,16 +95,12 @@ final class IdSuffixAffinity implements Affinity {
         }
         for (String ending : endings) {
             if (service.members().find(ending, now) != null) {
-                return new Pin(ending, 0, now);
+                return ending;
             }
         }
-        long token = 0;
-        for (String ending : endings) {
-            token = Identities.tokenOf(ending);
-            if (service.identities().find(token) != null) {
-                return new Pin(ending, 0, now);
-            }
-        }
-        return endings.isEmpty() ? null : IdSession.unheardOf(token, 0, now);
+        return endings.stream()
+                .filter(ending -> service.identities().find(Identities.tokenOf(ending)) != null)
+                .findFirst()
+                .orElse(null);
     }
 }

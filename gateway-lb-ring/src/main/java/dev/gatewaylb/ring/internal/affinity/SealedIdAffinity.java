@@ -11,11 +11,12 @@ import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.pin.Pin;
-import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
@@ -29,7 +30,8 @@ final class SealedIdAffinity implements Affinity {
         this.ids = new LearnedIds(
                 route,
                 route.requireLearn(Sticky.SEALED_ID),
-                "Give every gateway the same gateway.ring.secrets, keep an old secret until its sessions have ended, and give all the session's routes the same group.");
+                "Give every gateway the same gateway.ring.secrets, keep an old secret until its sessions have ended, and give all the session's routes the same group."
+                        + " An id that the backend writes into a page's links is not sealed: that needs id-suffix or a store.");
         this.seal = route.requireSecret(Sticky.SEALED_ID).forIds(CookieAffinity.scope(route.service(), route.group()));
     }
 
@@ -68,19 +70,16 @@ final class SealedIdAffinity implements Affinity {
             }
             String instance = group.service().identities().find(content.token());
             return instance == null
-                    ? unheardOf(content.token(), content.issued(), now)
+                    ? new Pin(UNHEARD_OF + HexFormat.of().toHexDigits(content.token()), content.issued(), now)
                     : new Pin(instance, content.issued(), now);
         }
 
         @Override
-        public List<String> seals() {
-            List<String> seals = new ArrayList<>(opened.length);
-            for (int i = 0; i < opened.length; i++) {
-                if (opened[i] != null) {
-                    seals.add(carried.get(i).substring(0, IdSeal.LENGTH));
-                }
-            }
-            return seals;
+        public List<String> sealedIds() {
+            return IntStream.range(0, opened.length)
+                    .filter(i -> opened[i] != null)
+                    .mapToObj(carried::get)
+                    .toList();
         }
 
         @Override
@@ -111,9 +110,9 @@ final class SealedIdAffinity implements Affinity {
         private void sealRedirect(HttpHeaders response, Member issuer, long now) {
             String issued = IssuedId.in(response, ids.source, now);
             String id = issued != null ? issued : live != null ? live.substring(IdSeal.LENGTH) : IssuedId.DELETED;
-            if (!id.isEmpty()) {
-                Pattern parameter = Pattern.compile("(?<=[;?&](?i:" + Pattern.quote(ids.source.name()) + ")=)(?="
-                        + Pattern.quote(id) + "([;/?&#]|$))");
+            if (!id.isEmpty() && ids.source.kind() != KeySource.Kind.HEADER) {
+                Pattern parameter = Pattern.compile("(?<=" + (ids.source.kind() == KeySource.Kind.QUERY ? "[?&]" : ";")
+                        + "(?i:" + Pattern.quote(ids.source.name()) + ")=)(?=" + Pattern.quote(id) + "([;/?&#]|$))");
                 RequestText.replace(
                         response,
                         HttpHeaders.LOCATION,

@@ -18,6 +18,9 @@ import org.springframework.http.HttpHeaders;
  */
 public class Session {
 
+    /** When a pin was made that does not say. */
+    public static final long UNDATED = 0;
+
     static final CompletableFuture<Void> DONE = completedFuture(null);
 
     final Group group;
@@ -73,8 +76,8 @@ public class Session {
         return key;
     }
 
-    /** What the gateway has added to the client's ids, and must take out of the headers and the URL for the backend. */
-    public List<String> seals() {
+    /** The client's ids whose seal has opened, and must come off before the backend sees them. */
+    public List<String> sealedIds() {
         return List.of();
     }
 

@@ -122,7 +122,7 @@ public final class RequestText {
         return found;
     }
 
-    static String unescape(String text) {
+    public static String unescape(String text) {
         try {
             return URLDecoder.decode(decode(text), StandardCharsets.UTF_8);
         } catch (IllegalArgumentException malformed) {

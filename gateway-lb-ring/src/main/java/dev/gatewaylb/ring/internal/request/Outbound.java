@@ -1,51 +1,114 @@
 package dev.gatewaylb.ring.internal.request;
 
+import dev.gatewaylb.ring.internal.affinity.IdSeal;
 import dev.gatewaylb.ring.internal.affinity.Session;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import java.net.URI;
 import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
-/** What must change in a request before the backend sees it. Most requests need nothing, and have none. */
+/**
+ * What must change in a request before the backend sees it. Most requests need nothing, and have none.
+ *
+ * <p>A seal comes off only at the start of the value that it sealed. Routes and security rules have judged the request
+ * by now, so taking it out elsewhere, as from {@code /ad<seal>min}, would get a client past them.
+ */
 public final class Outbound {
 
-    private final String header;
-    private final List<String> seals;
+    private static final Pattern PAIR_IN_PATH = Pattern.compile("(?<=;)[^;/]*");
+    private static final Pattern PAIR_IN_QUERY = Pattern.compile("[^&]+");
+    private static final Pattern PAIR_IN_COOKIES = Pattern.compile("[^;]+");
+
+    /** A client may have escaped any of its characters. */
+    private static final Pattern SEAL_IN_QUERY = Pattern.compile("(?:%\\p{XDigit}{2}|.){" + IdSeal.LENGTH + "}");
+
+    private final KeySource learn;
+    private final List<String> sealed;
     private final boolean uncompressed;
 
-    private Outbound(KeySource learn, List<String> seals, boolean uncompressed) {
-        this.header = learn.kind() == KeySource.Kind.HEADER ? learn.name() : HttpHeaders.COOKIE;
-        this.seals = seals;
+    private Outbound(KeySource learn, List<String> sealed, boolean uncompressed) {
+        this.learn = learn;
+        this.sealed = sealed;
         this.uncompressed = uncompressed;
     }
 
     static @Nullable Outbound of(@Nullable KeySource learn, Session session) {
-        List<String> seals = session.seals();
-        return learn == null || (seals.isEmpty() && !session.readsBody())
+        List<String> sealed = session.sealedIds();
+        return learn == null || (sealed.isEmpty() && !session.readsBody())
                 ? null
-                : new Outbound(learn, seals, session.readsBody());
+                : new Outbound(learn, sealed, session.readsBody());
     }
 
     public void change(HttpHeaders headers) {
-        RequestText.replace(headers, header, this::unsealed);
+        if (learn.kind() == KeySource.Kind.HEADER) {
+            RequestText.replace(
+                    headers,
+                    learn.name(),
+                    value -> unsealed(value, 0, RequestText.decode(value).strip()));
+        } else if (learn.kind() == KeySource.Kind.COOKIE) {
+            RequestText.replace(
+                    headers,
+                    HttpHeaders.COOKIE,
+                    line -> each(
+                            PAIR_IN_COOKIES,
+                            line,
+                            pair -> unsealed(pair, pair.indexOf('='), RequestText.valueOf(pair, learn.name()))));
+        }
         if (uncompressed) {
             headers.set(HttpHeaders.ACCEPT_ENCODING, "identity");
         }
     }
 
-    /** A seal has no character that a URL or a header escapes. */
-    public String unsealed(String text) {
-        String plain = text;
-        for (String seal : seals) {
-            plain = plain.replace(seal, "");
+    public URI change(URI uri) {
+        String path = uri.getRawPath();
+        String query = uri.getRawQuery();
+        if (learn.kind() == KeySource.Kind.COOKIE && path.indexOf(';') >= 0) {
+            path = each(PAIR_IN_PATH, path, this::unsealedInPath);
+        } else if (learn.kind() == KeySource.Kind.QUERY && query != null) {
+            query = each(PAIR_IN_QUERY, query, this::unsealedInQuery);
+        } else {
+            return uri;
         }
-        return plain;
+        return URI.create(uri.getScheme() + "://" + uri.getRawAuthority() + path + (query == null ? "" : '?' + query));
     }
 
-    public URI unsealed(URI uri) {
-        String plain = unsealed(uri.toString());
-        return plain.length() == uri.toString().length() ? uri : URI.create(plain);
+    /** For a stack that keeps the query decoded. */
+    public String changeParameter(String name, String value) {
+        return learn.kind() == KeySource.Kind.QUERY && name.equals(learn.name())
+                ? unsealed(value, 0, value.strip())
+                : value;
+    }
+
+    private String unsealedInPath(String pair) {
+        String name = learn.name() + '=';
+        return pair.regionMatches(true, 0, name, 0, name.length())
+                ? unsealed(pair, name.length(), pair.substring(name.length()))
+                : pair;
+    }
+
+    private String unsealedInQuery(String pair) {
+        String value = RequestText.query(pair, learn.name());
+        int start = pair.indexOf('=') + 1;
+        return value != null
+                        && sealed.contains(value)
+                        && RequestText.unescape(pair.substring(start)).startsWith(value)
+                ? pair.substring(0, start)
+                        + SEAL_IN_QUERY.matcher(pair.substring(start)).replaceFirst("")
+                : pair;
+    }
+
+    /** Takes the seal off the value that the text holds from that place on, if the value is one that was opened. */
+    private String unsealed(String text, int from, @Nullable String value) {
+        int at = value != null && sealed.contains(value) ? text.indexOf(value.substring(0, IdSeal.LENGTH), from) : -1;
+        return at < 0 ? text : text.substring(0, at) + text.substring(at + IdSeal.LENGTH);
+    }
+
+    private static String each(Pattern part, String text, UnaryOperator<String> change) {
+        return part.matcher(text).replaceAll(found -> Matcher.quoteReplacement(change.apply(found.group())));
     }
 }

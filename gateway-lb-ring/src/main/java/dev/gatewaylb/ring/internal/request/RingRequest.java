@@ -9,6 +9,7 @@ import dev.gatewaylb.ring.internal.cluster.Attempt;
 import dev.gatewaylb.ring.internal.cluster.Decider;
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.cluster.Outcome;
 import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
@@ -177,10 +178,7 @@ public final class RingRequest {
         Pin pin = session.pin();
         Member member = made.member();
         CompletableFuture<Boolean> settled;
-        if (pin != null
-                && !caughtUp
-                && route.group().holder().shared()
-                && service().members().mayLack(pin, now)) {
+        if (pin != null && !caughtUp && mayBeNew(pin, now)) {
             caughtUp = true;
             settled = service()
                     .catchUp(pin, route.config().ttl())
@@ -197,6 +195,14 @@ public final class RingRequest {
         return settled.thenCompose(stands -> stands
                 ? forward(made, now)
                 : settle(eligible, rounds - 1, service().now()));
+    }
+
+    /** Whether the registry may have an instance for the pin by now. An undated pin's may have left and come back. */
+    private boolean mayBeNew(Pin pin, long now) {
+        Members members = service().members();
+        return route.group().holder().shared()
+                && (members.mayLack(pin, now)
+                        || (pin.created() == Session.UNDATED && members.find(pin.instance(), now) == null));
     }
 
     private CompletableFuture<Boolean> pinTo(Member member, Reason reason) {

@@ -174,7 +174,7 @@ final class RingFilters {
                 ? exchange
                 : exchange.mutate()
                         .request(request -> request.uri(
-                                        outbound.unsealed(exchange.getRequest().getURI()))
+                                        outbound.change(exchange.getRequest().getURI()))
                                 .headers(outbound::change))
                         .build();
     }

@@ -74,8 +74,7 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
         request.attributes().put(RingRequest.ATTRIBUTE, ring);
         ring.beginAttempt();
         Outbound outbound = ring.outbound();
-        ServerRequest sent = outbound == null ? request : changed(request, outbound);
-        WatchedBody body = new WatchedBody(sent);
+        WatchedBody body = new WatchedBody(request, outbound == null ? request : changed(request, outbound));
         while (true) {
             ServerResponse response;
             try {
@@ -89,25 +88,22 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
 
                 continue;
             }
-            answered(ring, sent, response);
-            if (outbound != null) {
-                // The filters before this one look for the response's body in their own request.
-                request.attributes().putAll(sent.attributes());
-            }
+            answered(ring, request, response);
             return response;
         }
     }
 
     private static ServerRequest changed(ServerRequest request, Outbound outbound) {
         return ServerRequest.from(request)
-                .uri(outbound.unsealed(request.uri()))
-                .params(all -> all.replaceAll((name, values) ->
-                        values.stream().map(outbound::unsealed).toList()))
+                .uri(outbound.change(request.uri()))
+                .params(all -> all.replaceAll((name, values) -> values.stream()
+                        .map(value -> outbound.changeParameter(name, value))
+                        .toList()))
                 .headers(outbound::change)
                 .build();
     }
 
-    private static void answered(RingRequest ring, ServerRequest sent, ServerResponse response) throws IOException {
+    private static void answered(RingRequest ring, ServerRequest request, ServerResponse response) throws IOException {
         int status = response.statusCode().value();
         ring.responded(status, response.headers()).join();
         if (!ring.route().affinity().needsResponse()) {
@@ -115,10 +111,10 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
         }
         IdScanner scanner = ring.scanner(status, response.headers());
         InputStream body =
-                scanner == null ? null : MvcUtils.getAttribute(sent, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR);
+                scanner == null ? null : MvcUtils.getAttribute(request, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR);
         if (scanner != null && body != null) {
             ScannedStream scanned = new ScannedStream(body, scanner);
-            MvcUtils.putAttribute(sent, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR, scanned);
+            MvcUtils.putAttribute(request, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR, scanned);
             if (scanner.changesHeaders()) {
                 scanned.fill();
             }

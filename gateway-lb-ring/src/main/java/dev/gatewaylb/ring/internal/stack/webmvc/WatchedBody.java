@@ -22,6 +22,7 @@ final class WatchedBody {
     private static final int MOST_KEPT = 64 * 1024;
 
     private final ServerRequest request;
+    private final ServerRequest sent;
     private @Nullable ServletInputStream source;
 
     /** All that was read; null once that is too much. */
@@ -29,8 +30,10 @@ final class WatchedBody {
 
     private volatile boolean failed;
 
-    WatchedBody(ServerRequest request) {
+    /** {@code sent} is the request as the backend is to see it. */
+    WatchedBody(ServerRequest request, ServerRequest sent) {
         this.request = request;
+        this.sent = sent;
     }
 
     boolean replayable() {
@@ -59,8 +62,11 @@ final class WatchedBody {
                 ServerRequest.class.getClassLoader(),
                 new Class<?>[] {ServerRequest.class},
                 (proxy, method, arguments) -> {
+                    // A changed request has a copy of the attributes, but filters swap the response's body in the
+                    // original's.
+                    ServerRequest target = method.getName().startsWith("attribute") ? request : sent;
                     try {
-                        return method.getName().equals("servletRequest") ? servlet : method.invoke(request, arguments);
+                        return method.getName().equals("servletRequest") ? servlet : method.invoke(target, arguments);
                     } catch (InvocationTargetException e) {
                         throw e.getTargetException();
                     }
