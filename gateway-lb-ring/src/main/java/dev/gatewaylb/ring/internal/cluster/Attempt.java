@@ -15,7 +15,7 @@ public final class Attempt {
 
         this.counted = counted ? 1 : 0;
         this.trial = counted && member.health.beginTrial(now);
-        service.addInFlight(member, this.counted);
+        member.inFlight.addAndGet(this.counted);
     }
 
     public Member member() {
@@ -36,7 +36,7 @@ public final class Attempt {
     }
 
     public void close() {
-        service.addInFlight(member, -counted);
+        member.inFlight.addAndGet(-counted);
         endTrial();
     }
 

@@ -202,7 +202,7 @@ public final class Decider {
         }
         ToDoubleFunction<Member> weight = each -> each.instance().weight() * factor.applyAsDouble(each);
         double perWeight = load.factor()
-                * (load.ofService() + 1)
+                * (members.all().stream().mapToInt(Member::inFlight).sum() + 1)
                 / members.listed().stream().mapToDouble(weight).sum();
         ToDoubleFunction<Member> bound = each -> Math.ceil(perWeight * weight.applyAsDouble(each));
         double ownersBound = bound.applyAsDouble(owner);

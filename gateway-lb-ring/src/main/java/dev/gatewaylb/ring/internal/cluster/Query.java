@@ -31,8 +31,8 @@ public record Query(
     public record Tried(
             Member member, boolean refused, @Nullable Tried earlier) {}
 
-    /** The {@code load-factor}, with the requests in flight to the service and for this key. */
-    public record Load(double factor, int ofService, int ofKey) {}
+    /** The {@code load-factor}, with the requests in flight for this key. */
+    public record Load(double factor, int ofKey) {}
 
     /** Stands in for the key of a session that has only its pin. */
     public static String keyOf(Pin pin) {

@@ -14,10 +14,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +36,10 @@ public final class Service {
     private final Departures departures = new Departures();
     private final Identities identities = new Identities();
     private final OutlierDetector outliers;
-    private final AtomicInteger inFlight = new AtomicInteger();
+
+    /** Members that are gone, and still have requests in flight. */
+    private final Set<Member> finishing = ConcurrentHashMap.newKeySet();
+
     private final Object admission = new Object();
     private final CompletableFuture<Void> known = new CompletableFuture<>();
     private final AtomicLong rebuilds = new AtomicLong();
@@ -112,13 +116,12 @@ public final class Service {
         return registryErrors.get();
     }
 
+    /** A sum, so that a request need not write a count that all cores share. */
     public int inFlight() {
-        return inFlight.get();
-    }
-
-    void addInFlight(Member member, int requests) {
-        member.inFlight.addAndGet(requests);
-        inFlight.addAndGet(requests);
+        return Stream.concat(members.all().stream(), finishing.stream())
+                .distinct()
+                .mapToInt(Member::inFlight)
+                .sum();
     }
 
     /** The lock to hold from deciding to counting a request, where a load bound must hold exactly. */
@@ -351,11 +354,13 @@ public final class Service {
         for (Member member : current.all()) {
             if (member.gone(now)) {
                 log.forget(member);
+                finishing.add(member);
                 anyGone = true;
             } else {
                 log.state(member, now);
             }
         }
+        finishing.removeIf(member -> member.inFlight() == 0);
         if (anyGone) {
             Map<String, Member> staying = new HashMap<>();
             current.all().stream()

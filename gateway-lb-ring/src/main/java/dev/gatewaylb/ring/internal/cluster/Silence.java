@@ -1,5 +1,7 @@
 package dev.gatewaylb.ring.internal.cluster;
 
+import java.util.concurrent.atomic.AtomicInteger;
+
 /**
  * How long an instance has owed an answer. Requests only say that they asked and that it answered; the {@link
  * OutlierDetector} counts the time between, and probes.
@@ -11,8 +13,8 @@ final class Silence {
 
     private static final long PROBE_INTERVAL = 1_000;
 
-    /** Requests since the last answer. Racing ones may count as one. */
-    private volatile int unanswered;
+    /** Requests since the last answer. Racing ones may count as one, which spares each a fence. */
+    private final AtomicInteger unanswered = new AtomicInteger();
 
     private volatile long millis;
     private volatile boolean suspect;
@@ -21,13 +23,12 @@ final class Silence {
     private long nextProbe = Long.MIN_VALUE;
 
     void asked() {
-        int before = unanswered;
-        unanswered = Math.min(before, Integer.MAX_VALUE - 1) + 1;
+        unanswered.lazySet(Math.min(unanswered.get(), Integer.MAX_VALUE - 1) + 1);
     }
 
     /** Returns whether that changes the instance's state. */
     boolean end() {
-        unanswered = 0;
+        unanswered.lazySet(0);
         if (millis == 0) {
             return false;
         }
@@ -47,11 +48,11 @@ final class Silence {
      * @param fewest how many requests must be unanswered before there is a silence at all
      */
     long pass(long elapsed, long most, int fewest) {
-        if (unanswered < fewest && millis == 0) {
+        if (unanswered.get() < fewest && millis == 0) {
             return 0;
         }
         synchronized (this) {
-            millis = unanswered < fewest ? 0 : Math.min(most, millis + elapsed);
+            millis = unanswered.get() < fewest ? 0 : Math.min(most, millis + elapsed);
             suspect = millis >= SUSPECT_MILLIS;
             lost &= suspect;
             return millis;

@@ -10,7 +10,6 @@ import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.http.KeySource;
-import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
@@ -27,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class Route {
 
     private static final Log LOG = LogFactory.getLog(Route.class);
-    private static final int KEY_SLOTS = 4096;
+    private static final int SLOT_BITS = 12;
     private static final long SKEW_MILLIS = 30_000;
 
     private final RouteConfig config;
@@ -54,7 +53,7 @@ public final class Route {
         this.turn =
                 previous == null ? new AtomicLong(ThreadLocalRandom.current().nextInt(1 << 20)) : previous.turn;
         AtomicIntegerArray load = previous == null ? null : previous.keyLoad;
-        this.keyLoad = config.loadFactor() == 0 ? null : load != null ? load : new AtomicIntegerArray(KEY_SLOTS);
+        this.keyLoad = config.loadFactor() == 0 ? null : load != null ? load : new AtomicIntegerArray(1 << SLOT_BITS);
     }
 
     private static LongAdder[] counters() {
@@ -99,7 +98,7 @@ public final class Route {
     public Query query(Session session, @Nullable Set<String> eligible, Query.@Nullable Tried tried, long atTurn) {
         Query.Load load = keyLoad == null || session.pin() != null
                 ? null
-                : new Query.Load(config.loadFactor(), service().inFlight(), addKeyLoad(session.key(), 0));
+                : new Query.Load(config.loadFactor(), addKeyLoad(session.key(), 0));
         return new Query(
                 session.key(),
                 session.pin(),
@@ -125,7 +124,7 @@ public final class Route {
     public int addKeyLoad(@Nullable String key, int requests) {
         return keyLoad == null || key == null
                 ? 0
-                : keyLoad.addAndGet((int) Digest.of(key).low() & (KEY_SLOTS - 1), requests);
+                : keyLoad.addAndGet(key.hashCode() * 0x9E3779B9 >>> (Integer.SIZE - SLOT_BITS), requests);
     }
 
     /** How many attempts were routed for this reason. */
