@@ -344,7 +344,7 @@
     <profile>
       <id>mutation</id>
       <properties>
-        <mutation.targets>dev.gatewaylb.ring.hash.*,dev.gatewaylb.ring.pin.*,dev.gatewaylb.ring.internal.placement.*,dev.gatewaylb.ring.internal.cluster.*</mutation.targets>
+        <mutation.targets>dev.gatewaylb.ring.hash.*,dev.gatewaylb.ring.pin.*,dev.gatewaylb.ring.internal.placement.*,dev.gatewaylb.ring.internal.store.*,dev.gatewaylb.ring.internal.cluster.*,dev.gatewaylb.ring.internal.request.Pinning,dev.gatewaylb.ring.internal.request.RingRequest</mutation.targets>
       </properties>
       <build>
         <plugins>
@@ -363,6 +363,8 @@
               <targetClasses>${mutation.targets}</targetClasses>
               <targetTests>${mutation.targets}</targetTests>
               <excludedGroups>slow</excludedGroups>
+              <excludedClasses>*.redis.*</excludedClasses>
+              <excludedTestClasses>*.redis.*</excludedTestClasses>
               <outputFormats>HTML,CSV</outputFormats>
               <timeoutConstant>1500</timeoutConstant>
               <threads>2</threads>

@@ -15,6 +15,7 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -109,5 +110,19 @@ class ArchitectureTest {
                         .filter(type -> !type.getPackageName().matches(".*\\.(internal|autoconfigure).*"))
                         .map(JavaClass::getName))
                 .containsExactlyInAnyOrderElementsOf(documented);
+    }
+
+    @Test
+    void timeComesFromTheOneClock() {
+        noClasses()
+                .that()
+                .doNotHaveSimpleName("RingClock")
+                .should()
+                .callMethod(System.class, "nanoTime")
+                .orShould()
+                .callMethod(System.class, "currentTimeMillis")
+                .orShould()
+                .callMethod(Instant.class, "now")
+                .check(LIBRARY);
     }
 }

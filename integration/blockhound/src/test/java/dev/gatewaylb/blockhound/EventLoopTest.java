@@ -74,6 +74,7 @@ class EventLoopTest {
                         + route("outage", ring("sticky: redis"))
                         + route("learn-memory", ring("sticky: memory", "learn: 'cookie:session'"))
                         + route("learn-redis", ring("sticky: redis", "learn: 'cookie:session'"))
+                        + route("learn-sealed", ring("sticky: sealed-id", "learn: 'cookie:session'"))
                         + route("zoned", ring("sticky: memory"))
                         + route("blocks", "'Ring=bean:blocks'"))
                 .properties(redis.properties())
@@ -148,7 +149,8 @@ class EventLoopTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"none", "memory", "cookie", "redis", "learn-memory", "learn-redis", "zoned"})
+    @ValueSource(
+            strings = {"none", "memory", "cookie", "redis", "learn-memory", "learn-redis", "learn-sealed", "zoned"})
     void placingPinningWebSocketsAndFailoverNeverBlock(String route) {
         gateway.serve(route, instance(a.port()));
         assertThat(requests(route, USERS)).containsOnly("A");

@@ -9,7 +9,6 @@ import dev.gatewaylb.ring.internal.cluster.Attempt;
 import dev.gatewaylb.ring.internal.cluster.Decider;
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.cluster.Outcome;
 import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
@@ -32,9 +31,6 @@ import org.springframework.http.HttpStatus;
  * One request on its way through a route, on any stack. For each pass through Spring's load-balancer filter a stack
  * calls {@link #beginAttempt}, and then {@link #responded} or {@link #failed}. It ends with {@link #beforeCommit} and
  * always {@link #end}. Those calls come one after another, but for the last: a client can go at any time.
- *
- * <p>A pin whose instance left the registry moves before the request is sent. One whose instance only failed moves once
- * the stand-in has answered, so that a gateway that can reach nobody scatters nothing.
  */
 public final class RingRequest {
 
@@ -81,11 +77,8 @@ public final class RingRequest {
     private @Nullable Throwable connectError;
     private int connects;
 
-    /** Whether this request made the session's first pin. */
-    private boolean claimed;
-
-    /** Whether it has waited for the registry, which it does once at most. */
-    private boolean caughtUp;
+    /** Null while the request has only followed its pin. */
+    private @Nullable Pinning pinning;
 
     public RingRequest(Route route, RequestView view, Session session) {
         this.route = route;
@@ -121,7 +114,7 @@ public final class RingRequest {
     /** Whether the session was there before this request, so that another instance would lack it. */
     private boolean isEstablished() {
         return session.pin() != null
-                ? !claimed
+                ? !claimed()
                 : session.key() != null && route.group().holder() == Affinity.Holder.NOBODY;
     }
 
@@ -158,9 +151,16 @@ public final class RingRequest {
             }
         }
         Decision made = decide(eligible, now);
-        return made.reason() == Reason.PINNED || rounds == 0
-                ? forward(made, now)
-                : pinFirst(made, eligible, rounds, now);
+        if (made.reason() == Reason.PINNED || rounds == 0) {
+            return forward(made, now);
+        }
+        if (pinning == null) {
+            pinning = new Pinning(route, session);
+        }
+        return pinning.beforeSending(made, now)
+                .thenCompose(stands -> stands
+                        ? forward(made, now)
+                        : settle(eligible, rounds - 1, service().now()));
     }
 
     private Decision decide(@Nullable Set<String> eligible, long now) {
@@ -174,46 +174,8 @@ public final class RingRequest {
         return made;
     }
 
-    private CompletableFuture<Decision> pinFirst(Decision made, @Nullable Set<String> eligible, int rounds, long now) {
-        Pin pin = session.pin();
-        Member member = made.member();
-        CompletableFuture<Boolean> settled;
-        if (pin != null && !caughtUp && mayBeNew(pin, now)) {
-            caughtUp = true;
-            settled = service()
-                    .catchUp(pin, route.config().ttl())
-                    .thenCompose(done -> session.refresh(service().now()))
-                    .thenApply(done -> false);
-        } else if (pin == null && member == null) {
-            // The ring has nobody for this key, yet a pin that only a server holds may.
-            settled = session.find().thenApply(done -> session.pin() == null);
-        } else if (member != null && (pin == null ? session.claims() : made.reason() == Reason.GONE)) {
-            settled = pinTo(member, made.reason());
-        } else {
-            return forward(made, now);
-        }
-        return settled.thenCompose(stands -> stands
-                ? forward(made, now)
-                : settle(eligible, rounds - 1, service().now()));
-    }
-
-    /** Whether the registry may have an instance for the pin by now. An undated pin's may have left and come back. */
-    private boolean mayBeNew(Pin pin, long now) {
-        Members members = service().members();
-        return route.group().holder().shared()
-                && (members.mayLack(pin, now)
-                        || (pin.created() == Session.UNDATED && members.find(pin.instance(), now) == null));
-    }
-
-    private CompletableFuture<Boolean> pinTo(Member member, Reason reason) {
-        boolean first = session.pin() == null;
-        return session.pinTo(member.id()).thenApply(written -> {
-            claimed |= written && first;
-            if (written && !claimed) {
-                route.countMove(reason);
-            }
-            return written;
-        });
+    private boolean claimed() {
+        return pinning != null && pinning.claimed();
     }
 
     private CompletableFuture<Decision> forward(Decision made, long now) {
@@ -242,7 +204,7 @@ public final class RingRequest {
         }
         // A pin that is only passed over is still in use. One to an unknown instance must be left to age, and one that
         // this request wrote has had no second use, which is how a full store tells a session from a one-off key.
-        session.used(member, made.reason() != Reason.LAGGING && !claimed, now);
+        session.used(member, made.reason() != Reason.LAGGING && !claimed(), now);
         return made.done();
     }
 
@@ -301,13 +263,7 @@ public final class RingRequest {
                 state = State.ANSWERED;
             }
         }
-        Pin pin = session.pin();
-        Member member = requireNonNull(made.member());
-        // A session that this request began is wherever it is answered.
-        boolean follows = made.reason().moves() || (claimed && made.reason() == Reason.RETRY);
-        return outcome.reached() && follows && pin != null && !pin.instance().equals(member.id())
-                ? pinTo(member, made.reason()).thenAccept(written -> {})
-                : DONE;
+        return outcome.reached() && pinning != null ? pinning.afterAnswer(made) : DONE;
     }
 
     /** An instance that is only slow to connect is not lost. Its sessions keep their pins, as in a retry. */
