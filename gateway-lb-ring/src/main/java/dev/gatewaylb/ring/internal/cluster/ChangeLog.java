@@ -15,6 +15,7 @@ final class ChangeLog {
 
     private final String service;
     private final Map<String, Member.State> states = new HashMap<>();
+    private boolean toldOfProbes;
 
     ChangeLog(String service) {
         this.service = Printable.of(service);
@@ -56,6 +57,14 @@ final class ChangeLog {
     synchronized void forget(Member member) {
         if (states.remove(member.id()) == Member.State.LINGERING) {
             LOG.info("Instance " + Printable.of(member.id()) + " of " + service + " is gone, was lingering");
+        }
+    }
+
+    synchronized void probesIgnored() {
+        if (!toldOfProbes) {
+            toldOfProbes = true;
+            LOG.warn("No instance of " + service + " has answered a probe, so a hung one would not be ejected. Set"
+                    + " gateway.ring.services." + service + ".ejection.probe to a path that they answer.");
         }
     }
 

@@ -28,6 +28,10 @@ public final class OutlierDetector {
     /** False until something can send probes. */
     private volatile boolean hasProber;
 
+    /** Until some instance has answered a probe, an unanswered one proves nothing: a server may ignore that path. */
+    private volatile boolean probeAnswered;
+
+    private long unprovenMillis;
     private long lastTick;
     private long answersSeen;
     private long quietMillis = UNWITNESSED;
@@ -97,6 +101,8 @@ public final class OutlierDetector {
         boolean witnessed = quietMillis < UNWITNESSED;
         // Without probes, a request or two that a client gave up on must not be enough.
         int fewest = ejection.failures() == 0 ? Integer.MAX_VALUE : probes() ? 1 : ejection.failures();
+        boolean proven = probeAnswered || !probes();
+        boolean needsProof = false;
         boolean needsWitness = false;
         for (Member member : service.members().all()) {
             if (member.vacated()) {
@@ -106,7 +112,9 @@ public final class OutlierDetector {
             long silent = member.silence.pass(
                     Math.min(elapsed, LONGEST_STEP), witnessed ? Long.MAX_VALUE : UNWITNESSED, fewest);
             boolean suspect = member.silence.suspect();
-            if (suspect && witnessed && silent >= ejection.grace().toMillis() && !member.ejected(now)) {
+            long grace = ejection.grace().toMillis();
+            needsProof |= !proven && suspect && silent >= Math.min(grace, UNWITNESSED);
+            if (suspect && witnessed && proven && silent >= grace && !member.ejected(now)) {
                 eject(member, () -> lose(member, now));
             } else if (suspect != was) {
                 log.state(member, now);
@@ -119,7 +127,10 @@ public final class OutlierDetector {
             }
         }
         if (needsWitness && quietMillis >= LONGEST_STEP) {
-            askWitness(prober, now);
+            askWitness(prober, quietMillis, now);
+        } else if (needsProof && witnessed) {
+            askWitness(prober, unprovenMillis, now);
+            unprovenMillis += elapsed;
         }
     }
 
@@ -134,14 +145,14 @@ public final class OutlierDetector {
         }
     }
 
-    /** In a quiet service, another instance's answer must show that the silence is not this gateway's own. */
-    private void askWitness(Prober prober, long now) {
+    /** Another instance's answer must show that the silence is not the fault of this gateway, or of its probe. */
+    private void askWitness(Prober prober, long waitedMillis, long now) {
         List<Member> others = service.members().listed().stream()
                 .filter(member -> !member.silence.suspect() && !member.down(now) && member.health.clean())
                 .toList();
         // The next is asked only if this one lets a second go by.
         if (!others.isEmpty()) {
-            probe(prober, others.get((int) (quietMillis / LONGEST_STEP % others.size())), now);
+            probe(prober, others.get((int) (waitedMillis / LONGEST_STEP % others.size())), now);
         }
     }
 
@@ -163,12 +174,15 @@ public final class OutlierDetector {
     private void probed(Member member, Outcome outcome, boolean witnessed) {
         long now = service.now();
         if (outcome instanceof Outcome.Answered) {
+            probeAnswered = true;
             endSilence(member);
             disprove(member, Health.Fault.RESET);
         } else if (outcome instanceof Outcome.Refused && !member.listed()) {
             service.vacate(member);
         } else if (!(outcome instanceof Outcome.Unsent) && witnessed && member.health.awaitsProbe(ejection(), now)) {
             eject(member, () -> member.health.eject(ejection(), now));
+        } else if (!probeAnswered && witnessed && !member.silence.suspect()) {
+            log.probesIgnored();
         }
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.testing.Client;
+import dev.gatewaylb.testing.Output;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -110,6 +111,27 @@ class SilenceTest {
         assertThat(probed).containsExactly("a");
     }
 
+    /** Node.js leaves a request open if no handler takes its path. */
+    @Test
+    void aLongPollEjectsNobodyInAServiceThatIgnoresProbes() {
+        List.of("a", "b", "c", "d").forEach(id -> replies.put(id, new Outcome.Unsent()));
+        bench.on("a");
+        Runnable busyMinute = () -> IntStream.range(0, 60).forEach(second -> {
+            bench.answer("b");
+            pass(1);
+        });
+
+        try (Output output = new Output()) {
+            busyMinute.run();
+            assertThat(output.linesWith(".ejection.probe")).hasSize(1);
+        }
+        assertThat(bench.state("a")).isEqualTo(Member.State.SUSPECT);
+
+        replies.remove("d");
+        busyMinute.run();
+        assertThat(bench.state("a")).isEqualTo(Member.State.EJECTED);
+    }
+
     @Test
     void oneProbeIsUnderWayAtATime() {
         bench.on("a");
@@ -167,7 +189,7 @@ class SilenceTest {
         configure(Duration.ZERO, null, Duration.ZERO);
         hang("a");
         bench.answer("b");
-        pass(2);
+        pass(2.1); // One tick for another instance to answer a probe.
 
         assertThat(bench.state("a")).isEqualTo(Member.State.EJECTED);
     }
