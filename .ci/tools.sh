@@ -9,6 +9,8 @@ install_tools() {
   have redis-server || debian+=(redis-server)
   have python3 || debian+=(python3)
   have openssl || debian+=(openssl)
+  have node || debian+=(nodejs)
+  have npm || debian+=(npm)
   have nginx || debian+=(nginx)
   have chromium || debian+=(chromium)
   have chromedriver || debian+=(chromium-driver)
@@ -20,11 +22,22 @@ install_tools() {
     from_conda_forge registries consul=1.7 etcd=3.4 kubernetes-server=1.34
   fi
 
+  install_socket_io
+
   if ! JAVA25_HOME=$(find_java_25); then
     from_conda_forge java25 openjdk=25
     JAVA25_HOME=$(find_java_25)
   fi
   export JAVA25_HOME
+}
+
+install_socket_io() {
+  local wanted=integration/backends/src/test/socket.io directory=$tools/socket.io
+  cmp -s "$wanted/package-lock.json" "$directory/installed.json" && return
+  rm -rf "$directory"
+  mkdir -p "$directory"
+  cp "$wanted"/package{,-lock}.json "$directory"
+  (cd "$directory" && npm ci --ignore-scripts --no-audit --no-fund && cp package-lock.json installed.json)
 }
 
 have() { command -v "$1" >/dev/null; }

@@ -1,20 +1,25 @@
-# Model Context Protocol servers over streamable HTTP. Only the instance that began a session knows it.
+# Model Context Protocol servers over Streamable HTTP. Only the instance that began a session knows it.
+# Sessions survive any number of gateways and their restarts, with no store. For the older transport, see mcp-sse.yml.
 spring.cloud:
   gateway.server.webflux.routes:
-    - id: tools
+    - id: tools # Seals are made for this id: keep it the same on every gateway.
       uri: lb://tools
       predicates: [ "Path=/mcp" ]
       filters:
         - name: Ring
           args:
-            # Pins the id in the answer to "initialize", and forgets it when the client ends the session.
+            # The header in which a server issues the id, in its answer to "initialize".
             learn: header:Mcp-Session-Id
-            # How long a client with no open stream may be idle.
+            # The gateway adds a seal, which names the instance, to the id on its way to the client.
+            # It takes the seal off on the way back, so the server sees only its own id.
+            sticky: sealed-id
+            # A draining instance is "safe to stop" once its clients have been idle, with no open stream, for this long.
             ttl: 2h
-            # These pins belong to one gateway process. With several gateways, use redis.
-            sticky: memory
   discovery.client.simple.instances.tools:
     - uri: http://127.0.0.1:9001
     - uri: http://127.0.0.1:9002
       # Uncomment and refresh before you stop an instance: it keeps its sessions, and gets no new ones.
       # metadata: { ring-draining: true }
+
+# The same on every gateway. Make one with: openssl rand -base64 32
+gateway.ring.secrets: ${RING_SECRETS}

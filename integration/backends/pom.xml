@@ -12,7 +12,7 @@
 
   <artifactId>integration-backends</artifactId>
   <name>integration-backends</name>
-  <description>Tomcat sessions, SockJS and MCP through the ring, on the newer Spring line.</description>
+  <description>Tomcat sessions, Spring Security, SockJS, MCP and Socket.IO through the ring, on the newer Spring line.</description>
 
   <properties>
     <mcp.version>2.2.0</mcp.version>
@@ -58,6 +58,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-redis-reactive</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.gatewaylb</groupId>
       <artifactId>test-support</artifactId>
       <version>${project.version}</version>
@@ -73,6 +78,16 @@
     <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-websocket</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-config</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-web</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

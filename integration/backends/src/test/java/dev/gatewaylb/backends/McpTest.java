@@ -3,111 +3,60 @@ package dev.gatewaylb.backends;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.modelcontextprotocol.client.McpClient;
-import io.modelcontextprotocol.client.McpSyncClient;
-import io.modelcontextprotocol.client.transport.HttpClientStreamableHttpTransport;
-import io.modelcontextprotocol.server.McpServer;
-import io.modelcontextprotocol.server.transport.HttpServletStreamableServerTransportProvider;
-import io.modelcontextprotocol.spec.McpSchema.CallToolRequest;
-import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
-import io.modelcontextprotocol.spec.McpSchema.ServerCapabilities;
-import io.modelcontextprotocol.spec.McpSchema.TextContent;
-import io.modelcontextprotocol.spec.McpSchema.Tool;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** The official MCP SDK's client and server over streamable HTTP, behind config/mcp.yml. */
+/** The official MCP SDK's client and server over streamable HTTP, behind config/mcp.yml with its pins in memory. */
 class McpTest {
 
-    static final Duration PATIENCE = Duration.ofSeconds(60);
-
-    /** The client begins a new session when it loses one, so the id is what shows a break. */
-    record Session(McpSyncClient client, String instanceAndId) {
-        String instance() {
-            return instanceAndId.substring(0, 1);
-        }
-    }
+    @AutoClose
+    static final Server a = McpSession.streamableServer("A");
 
     @AutoClose
-    static final Server a = server("A");
+    static final Server b = McpSession.streamableServer("B");
 
     @AutoClose
-    static final Server b = server("B");
+    static final Server c = McpSession.streamableServer("C");
 
     @AutoClose
-    static final Server c = server("C");
+    static final Deployment deployment =
+            new Deployment(Config.read("mcp.yml", "tools").sticky("memory"), List.of(a));
 
-    @AutoClose
-    static final Deployment deployment = new Deployment("mcp.yml", "tools", a);
+    final List<McpSession> begun = new ArrayList<>();
 
-    final List<McpSyncClient> clients = new ArrayList<>();
-
-    static Server server(String name) {
-        HttpServletStreamableServerTransportProvider servlet = HttpServletStreamableServerTransportProvider.builder()
-                .mcpEndpoint("/mcp")
-                .build();
-        McpServer.sync(servlet)
-                .serverInfo(name, "1")
-                .capabilities(ServerCapabilities.builder().tools(false).build())
-                .toolCall(
-                        Tool.builder("whoami", Map.of("type", "object")).build(),
-                        (exchange, request) -> CallToolResult.builder()
-                                .addTextContent(name + ' ' + exchange.sessionId())
-                                .build())
-                .build();
-        return new Server("/mcp", servlet);
+    List<McpSession> sessions() {
+        List<McpSession> sessions = Stream.generate(
+                        () -> McpSession.streamable(deployment.gateway().uri("")))
+                .limit(6)
+                .toList();
+        begun.addAll(sessions);
+        return sessions;
     }
 
-    static String whoami(McpSyncClient client) {
-        CallToolResult result =
-                client.callTool(CallToolRequest.builder("whoami").build());
-        return ((TextContent) result.content().get(0)).text();
-    }
-
-    Session begin() {
-        McpSyncClient client = McpClient.sync(HttpClientStreamableHttpTransport.builder(
-                                deployment.gateway().uri("").toString())
-                        .endpoint("/mcp")
-                        .build())
-                .initializationTimeout(PATIENCE)
-                .requestTimeout(PATIENCE)
-                .build();
-        clients.add(client);
-        client.initialize();
-        return new Session(client, whoami(client));
-    }
-
-    List<Session> sessions() {
-        return Stream.generate(this::begin).limit(6).toList();
-    }
-
-    static void allGoOn(List<Session> sessions) {
-        assertThat(sessions)
-                .allSatisfy(each -> assertThat(whoami(each.client())).isEqualTo(each.instanceAndId()));
+    static void allGoOn(List<McpSession> sessions) {
+        sessions.forEach(Session::goOn);
     }
 
     @AfterEach
     void closeClients() {
-        clients.forEach(McpSyncClient::closeGracefully);
+        begun.forEach(McpSession::close);
     }
 
     @Test
     void sessionsLastThroughScaleOutAndDrainingAndTheirEndFreesTheirPins() {
         deployment.serve(a, b);
-        List<Session> first = sessions();
+        List<McpSession> first = sessions();
         assertThat(first).extracting(Session::instance).containsOnly("A", "B");
 
         deployment.serve(a, b, c);
         allGoOn(first);
-        List<Session> second = sessions();
+        List<McpSession> second = sessions();
         assertThat(second).extracting(Session::instance).containsOnly("A", "B", "C");
 
         deployment.drain(List.of(a), b, c);
@@ -115,7 +64,7 @@ class McpTest {
         allGoOn(second);
         assertThat(sessions()).extracting(Session::instance).containsOnly("B", "C");
 
-        assertThat(deployment.pins()).isEqualTo(clients.size());
+        assertThat(deployment.pins()).isEqualTo(begun.size());
         closeClients();
         await().until(() -> deployment.pins() == 0);
     }

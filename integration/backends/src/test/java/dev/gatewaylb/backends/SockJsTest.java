@@ -95,7 +95,7 @@ class SockJsTest {
     static final Server b = new Server("/chat/*", new Chat("B"));
 
     @AutoClose
-    static final Deployment deployment = new Deployment("sockjs.yml", "chat", a);
+    static final Deployment deployment = new Deployment(Config.read("sockjs.yml", "chat"), List.of(a));
 
     final List<WebSocketSession> sessions = new ArrayList<>();
 

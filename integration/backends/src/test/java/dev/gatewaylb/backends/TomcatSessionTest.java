@@ -1,8 +1,10 @@
 package dev.gatewaylb.backends;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.testing.Client;
+import dev.gatewaylb.testing.TestClock;
 import jakarta.servlet.http.Cookie;
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
@@ -10,12 +12,13 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.net.HttpCookie;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** Tomcat's own {@code HttpSession}, behind config/tomcat-session.yml. */
+/** Tomcat's own {@code HttpSession}, behind config/tomcat-session.yml with its pins in memory. */
 class TomcatSessionTest {
 
     static final String COOKIE = "JSESSIONID";
@@ -71,8 +74,11 @@ class TomcatSessionTest {
     @AutoClose
     static final Server c = new Server("/shop/*", new Shop("C"));
 
+    static final TestClock clock = new TestClock();
+
     @AutoClose
-    static final Deployment deployment = new Deployment("tomcat-session.yml", "shop", a);
+    static final Deployment deployment = new Deployment(
+            Config.read("tomcat-session.yml", "shop").sticky("memory"), List.of(a), builder -> builder.clock(clock));
 
     static List<Browser> browsers() {
         return Stream.generate(Browser::new).limit(30).toList();
@@ -80,6 +86,12 @@ class TomcatSessionTest {
 
     static void allStayHome(List<Browser> browsers, String page) {
         assertThat(browsers).allSatisfy(each -> assertThat(each.open(page)).isEqualTo(each.home));
+    }
+
+    static void pinsAfter(Duration time, int pins) {
+        clock.advance(time);
+        await().atMost(Deployment.PATIENCE)
+                .untilAsserted(() -> assertThat(deployment.pins()).isEqualTo(pins));
     }
 
     @Test
@@ -107,18 +119,19 @@ class TomcatSessionTest {
     @Test
     void aSessionHasOnePinFromItsStartToItsLogout() {
         deployment.serve(a, b);
-        long before = deployment.pins();
+        pinsAfter(Duration.ofHours(1), 0);
         List<Browser> browsers = browsers();
-        assertThat(deployment.pins()).isEqualTo(before + browsers.size());
+        assertThat(deployment.pins()).isEqualTo(browsers.size());
 
         allStayHome(browsers, "login");
-        assertThat(deployment.pins()).isEqualTo(before + browsers.size());
+        // The replaced ids keep their pins for a minute.
+        pinsAfter(Duration.ofMinutes(1), browsers.size());
 
         String ended = browsers.get(0).id;
         allStayHome(browsers, "logout");
         browsers.get(0).id = ended;
         assertThat(browsers.get(0).open("cart")).isEqualTo("401");
-        assertThat(deployment.pins()).isEqualTo(before);
+        assertThat(deployment.pins()).isZero();
     }
 
     @Test
