@@ -9,8 +9,10 @@ import static org.awaitility.Awaitility.await;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.request.HealthTicker;
 import dev.gatewaylb.testing.Client;
+import dev.gatewaylb.testing.Relay;
 import dev.gatewaylb.testing.TestClock;
 import dev.gatewaylb.testing.TestGateway;
+import dev.gatewaylb.testing.TestRegistry;
 import dev.gatewaylb.testing.User;
 import java.io.IOException;
 import java.net.Socket;
@@ -18,6 +20,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -38,7 +41,7 @@ class SlowInstanceTest extends GreyFixture {
                     + "gateway.ring.services.path.ejection.probe: /ping\n"
                     + "resilience4j.timelimiter.instances.breaker.timeout-duration: 1s\n"
                     + ROUTES
-                    + Stream.of("hang", "quiet", "busy", "path", "resets")
+                    + Stream.of("hang", "quiet", "busy", "path", "resets", "vanished", "forgotten", "late")
                             .map(name -> route(name, COOKIE))
                             .collect(Collectors.joining())
                     + route("breaker", COOKIE, "CircuitBreaker=breaker")
@@ -139,6 +142,61 @@ class SlowInstanceTest extends GreyFixture {
         await().until(() -> a.probes() == 1);
 
         assertAtHome(users, gateway, "resets");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"vanished", "forgotten"})
+    void deadPooledConnectionsMoveSessionsOnlyIfANewOneGetsNoAnswerEither(String service) throws IOException {
+        try (Relay relay = new Relay(a.port())) {
+            gateway.serve(service, TestRegistry.instance(relay.port(), "ring-id", "A"), b.instance("ring-id", "B"));
+            users = logIn(gateway, service);
+            boolean vanished = service.equals("vanished");
+            int pooled = relay.connections();
+            if (vanished) {
+                relay.goDark();
+            } else {
+                relay.forgetConnections();
+            }
+
+            // A request that is given up takes its connection with it, so this empties the pool.
+            for (int i = 0; i < pooled; i++) {
+                try (Socket client = gateway.open(
+                        "/" + service, "Cookie: " + users.get("A").get(0).headers()[3])) {
+                    int dropped = i + 1;
+                    await().until(() -> relay.darkened() == dropped);
+                    assertThat(client.getInputStream().available()).isZero();
+                }
+            }
+            assertThat(relay.connections()).isEqualTo(pooled);
+            pass(service, 2);
+            await().until(() -> vanished || inside.state(service, "A") == Member.State.ACTIVE);
+            pass(service, 9);
+
+            assertThat(users.get("A"))
+                    .map(user -> user.visit(gateway, "/" + service))
+                    .containsOnly(vanished ? "B" : "A");
+        }
+    }
+
+    @Test
+    void aSlowResponseDoesNotTakeBackASessionThatHasMoved() {
+        serve("late");
+        User user = users.get("A").get(0);
+        // Its cookie is due for renewal.
+        clock.advance(Duration.ofMinutes(5));
+        a.pause();
+        CompletableFuture<String> slow =
+                CompletableFuture.supplyAsync(() -> user.visit(gateway, "/late"), task -> new Thread(task).start());
+        await().until(() -> a.waiting() == 1);
+        pass("late", 11);
+        String standIn = user.visit(gateway, "/late");
+        assertThat(standIn).isIn("B", "C");
+
+        a.resume();
+        assertThat(slow.join()).isEqualTo("A");
+
+        assertThat(user.visit(gateway, "/late")).isEqualTo(standIn);
+        assertThat(lost()).isOne();
     }
 
     @Test

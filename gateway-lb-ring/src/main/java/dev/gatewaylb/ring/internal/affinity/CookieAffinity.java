@@ -143,6 +143,9 @@ public final class CookieAffinity implements Affinity {
 
         private final CookieSeal.@Nullable Opened carried;
 
+        /** The moves that its instance had seen when the request was sent. */
+        private int movesBefore;
+
         CookieSession(Group group, @Nullable String key, CookieSeal.@Nullable Opened carried) {
             super(group, key, carried == null ? null : carried.pin());
             this.carried = carried;
@@ -165,6 +168,14 @@ public final class CookieAffinity implements Affinity {
                 // Parallel requests make different pins, but must go on along the same ring walk.
                 key = Query.keyOf(pin);
             }
+            Member left = pin == null
+                    ? null
+                    : group.service()
+                            .members()
+                            .find(pin.instance(), group.service().now());
+            if (left != null) {
+                left.countMove();
+            }
             return super.pinTo(instance);
         }
 
@@ -172,6 +183,7 @@ public final class CookieAffinity implements Affinity {
         public void used(@Nullable Member member, boolean renews, long now) {
             if (member != null) {
                 member.sawCookie(now);
+                movesBefore = member.moves();
             }
         }
 
@@ -205,7 +217,11 @@ public final class CookieAffinity implements Affinity {
                 notReturned.bad();
             }
             // Renewing a pin to an unknown instance would keep it alive for nothing.
-            if (pin != null && decision.reason() != Reason.LAGGING && !isFresh(pin, now) && !isDeleted(response)) {
+            if (pin != null
+                    && decision.reason() != Reason.LAGGING
+                    && !isFresh(pin, now)
+                    && !mayBeOvertaken(decision, now)
+                    && !isDeleted(response)) {
                 String scheme = request.uri().getScheme();
                 boolean https = "https".equalsIgnoreCase(scheme) || "wss".equalsIgnoreCase(scheme);
                 String value = seal.seal(new Pin(pin.instance(), pin.created(), now), scope);
@@ -227,6 +243,16 @@ public final class CookieAffinity implements Affinity {
                             IssuedId.in(response, carrier, group.service().now()))
                     || RequestText.all(response, "Clear-Site-Data").stream()
                             .anyMatch(kinds -> kinds.contains("\"cookies\"") || kinds.contains("\"*\""));
+        }
+
+        /** Whether another request may have moved the session while this one waited. A renewal would undo that. */
+        private boolean mayBeOvertaken(Decision decision, long now) {
+            Member member = decision.member();
+            return decision.reason() == Reason.PINNED
+                    && carried != null
+                    && carried.pin().equals(pin)
+                    && member != null
+                    && (member.moves() != movesBefore || member.gone(now));
         }
 
         /** Whether the client's own cookie says the same, and needs no renewal. */

@@ -20,10 +20,12 @@ final class Departures {
     /** {@code until} is the end of its linger. */
     record Departure(String address, long joinedAt, long warmAt, long at, long until) {}
 
+    /** For an instance that pins up to {@code since} named and no list had: one from {@code dueBy} on must, or it is gone. */
+    private record Wait(long since, long dueBy) {}
+
     private final Map<String, Departure> left = bounded();
 
-    /** For an instance that a pin named and no list had: a list from this time on must have it, or it is gone. */
-    private final Map<String, Long> dueBy = bounded();
+    private final Map<String, Wait> waits = bounded();
 
     /** When the registry last answered; 0 if never. */
     volatile long lastAnswer;
@@ -47,20 +49,30 @@ final class Departures {
 
     /** Forgets what was known of an instance that is listed now. Returns how it left, if it did. */
     synchronized @Nullable Departure joined(String id) {
-        dueBy.remove(id);
+        waits.remove(id);
         return left.remove(id);
     }
 
     /** Starts the wait for an instance that is not a member here, and that may linger elsewhere for so long. */
-    synchronized void missed(String id, long now, Duration linger) {
-        dueBy.putIfAbsent(id, now + Math.max(LAG_MILLIS, linger.toMillis()));
+    synchronized void missed(Pin pin, long now, Duration linger) {
+        if (waitFor(pin) == null) {
+            long dueBy = now + Math.max(LAG_MILLIS, linger.toMillis());
+            waits.put(pin.instance(), new Wait(Math.max(now, pin.created()), dueBy));
+        }
+    }
+
+    /** A newer pin is news of the instance, which an earlier wait does not answer. */
+    private @Nullable Wait waitFor(Pin pin) {
+        Wait wait = waits.get(pin.instance());
+        return wait != null && pin.created() <= wait.since() ? wait : null;
     }
 
     /** For a pin whose instance is not a member here. A pin made after it left says that it has come back. */
     synchronized boolean mayBeNew(Pin pin) {
         Departure departure = left.get(pin.instance());
         boolean sawItLeave = departure != null && pin.created() <= departure.until();
-        return !sawItLeave && lastAnswer < dueBy.getOrDefault(pin.instance(), Long.MAX_VALUE);
+        Wait wait = waitFor(pin);
+        return !sawItLeave && (wait == null || lastAnswer < wait.dueBy());
     }
 
     synchronized boolean sawLeave(String id) {

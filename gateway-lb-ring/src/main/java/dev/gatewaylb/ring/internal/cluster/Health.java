@@ -19,6 +19,7 @@ final class Health {
 
     private volatile boolean trialTaken;
     private volatile int failures;
+    private volatile long failedAt = NEVER;
     private int ejections;
     private long recoveredAt;
     private @Nullable Integer firstClient;
@@ -54,6 +55,11 @@ final class Health {
 
     void endTrial() {
         trialTaken = false;
+    }
+
+    /** When it last failed, or was ejected. */
+    long failedAt() {
+        return failedAt;
     }
 
     boolean clean() {
@@ -96,6 +102,7 @@ final class Health {
         }
         manyClients |= client != null && !client.equals(firstClient);
         latest = fault;
+        failedAt = now;
         if (ejection.failures() == 0 || ejected(now)) {
             return false;
         }
@@ -109,6 +116,7 @@ final class Health {
             ejections = 0;
         }
         ejectedUntil = now + ejection.millisAfter(ejections++);
+        failedAt = now;
         endRun();
     }
 

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.cluster;
 
+import dev.gatewaylb.ring.pin.Pin;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
@@ -35,6 +36,7 @@ public final class Member {
     final AtomicInteger inFlight = new AtomicInteger();
     final LongAdder answers = new LongAdder();
 
+    private final AtomicInteger moves = new AtomicInteger();
     private final @Nullable Decision[] decisions = new Decision[Reason.values().length];
     private final long token;
     private volatile Instance instance;
@@ -42,6 +44,7 @@ public final class Member {
     private volatile long warmAt;
     private volatile long lingersUntil = LISTED;
     private volatile boolean vacated;
+    private volatile long vacatedAt;
     private volatile boolean drained;
 
     /** The active health check's verdict; null without one. */
@@ -129,12 +132,19 @@ public final class Member {
         return vacated;
     }
 
-    void vacate() {
+    void vacate(long now) {
+        vacatedAt = now;
         vacated = true;
     }
 
     boolean down(long now) {
         return ejected(now) || unhealthy();
+    }
+
+    /** Whether a pin was made after all that this gateway holds against it, as by a gateway that has found it back. */
+    boolean mayBeBack(Pin pin, long now) {
+        long lostAt = vacated ? vacatedAt : health.failedAt();
+        return lostAt < pin.created() && pin.created() <= now && (vacated || !(silence.suspect() || unhealthy()));
     }
 
     boolean unhealthy() {
@@ -145,7 +155,7 @@ public final class Member {
         return lingersUntil == LISTED;
     }
 
-    boolean gone(long now) {
+    public boolean gone(long now) {
         return now >= lingersUntil;
     }
 
@@ -175,6 +185,10 @@ public final class Member {
         joinedAt = joined;
         warmAt = warm;
         lingersUntil = LISTED;
+        if (vacated) {
+            // Nothing has asked it since.
+            silence.end();
+        }
         vacated = false;
     }
 
@@ -197,6 +211,15 @@ public final class Member {
 
     void setVerdict(@Nullable Boolean passes) {
         this.passes = passes;
+    }
+
+    /** How many cookie sessions this gateway has moved off it. Only a change means anything. */
+    public int moves() {
+        return moves.get();
+    }
+
+    public void countMove() {
+        moves.incrementAndGet();
     }
 
     public void sawCookie(long now) {

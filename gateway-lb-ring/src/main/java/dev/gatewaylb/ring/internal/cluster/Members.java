@@ -72,7 +72,8 @@ public final class Members {
 
     /** Whether a pin from another gateway may name an instance that the registry has yet to tell this one of. */
     public boolean mayLack(Pin pin, long now) {
-        return find(pin.instance(), now) == null && departures.mayBeNew(pin);
+        Member member = find(pin.instance(), now);
+        return member == null ? departures.mayBeNew(pin) : member.vacated() && member.mayBeBack(pin, now);
     }
 
     /** These members as they would be on another ring. Those that it adds are healthy and warm. */

@@ -148,7 +148,7 @@ public final class OutlierDetector {
     /** Another instance's answer must show that the silence is not the fault of this gateway, or of its probe. */
     private void askWitness(Prober prober, long waitedMillis, long now) {
         List<Member> others = service.members().listed().stream()
-                .filter(member -> !member.silence.suspect() && !member.down(now) && member.health.clean())
+                .filter(member -> !member.silence.suspect() && !member.down(now))
                 .toList();
         // The next is asked only if this one lets a second go by.
         if (!others.isEmpty()) {

@@ -299,7 +299,7 @@ public final class Service {
     /** Ends the use of a lingering member's address. A listed one's is the registry's to take away. */
     public void vacate(Member member) {
         if (!member.listed() && !member.vacated()) {
-            member.vacate();
+            member.vacate(clock.millis());
             log.state(member, clock.millis());
         }
     }
@@ -382,7 +382,7 @@ public final class Service {
      */
     public CompletableFuture<Void> catchUp(Pin pin, Duration ttl) {
         long now = clock.millis();
-        departures.missed(pin.instance(), now, settings.linger());
+        departures.missed(pin, now, settings.linger());
         CompletableFuture<Void> read = catchUp.apply(pin.instance());
         // A pin's record trails its use by up to an eighth of the ttl.
         boolean usedWithinLinger = now - pin.lastUsed() <= settings.linger().toMillis() + ttl.toMillis() / 8;

@@ -156,6 +156,55 @@ class DecisionTest {
         bench.list("a");
         assertThat(reason.apply(new Pin("unseen", made, made))).isEqualTo(Reason.GONE);
         assertThat(lookedFor).containsExactly("left", "unseen", "unseen");
+
+        long later = bench.clock.millis();
+        assertThat(reason.apply(new Pin("unseen", later, later)))
+                .as("another gateway has seen it since")
+                .isEqualTo(Reason.LAGGING);
+    }
+
+    @Test
+    void anEjectionMovesOnlyThePinsThatAreOlderThanTheLastFailure() {
+        Bench bench = Bench.of(Sticky.COOKIE, "a", "b");
+        Pin older = pinTo("a", bench);
+        bench.refuse("a", 5, "b");
+        Pin newer = pinTo("a", bench);
+
+        assertThat(reasonFor(older, bench)).isEqualTo(Reason.EJECTED);
+        assertThat(reasonFor(newer, bench)).isEqualTo(Reason.PINNED);
+
+        bench.refuse("a");
+        assertThat(reasonFor(newer, bench)).isEqualTo(Reason.EJECTED);
+    }
+
+    @Test
+    void aPinThatIsNewerThanTheEndOfALingerWaitsForTheList() {
+        Bench bench =
+                new Bench(Bench.spec(Sticky.COOKIE, 0, true), Bench.settings(Duration.ZERO, Duration.ofMinutes(5)));
+        bench.list("a", "b");
+        Pin older = pinTo("a", bench);
+        bench.list("b");
+        bench.service.vacate(bench.member("a"));
+        Pin newer = pinTo("a", bench);
+
+        assertThat(reasonFor(older, bench)).isEqualTo(Reason.EJECTED);
+        assertThat(reasonFor(newer, bench)).isEqualTo(Reason.LAGGING);
+
+        bench.service.onUnknownInstance(id -> {
+            bench.list("a", "b");
+            return CompletableFuture.completedFuture(null);
+        });
+        assertThat(reasonFor(newer, bench)).isEqualTo(Reason.PINNED);
+    }
+
+    /** A pin that another gateway makes a second from now. */
+    static Pin pinTo(String id, Bench bench) {
+        bench.clock.advance(Duration.ofSeconds(1));
+        return new Pin(id, bench.clock.millis(), bench.clock.millis());
+    }
+
+    static Reason reasonFor(Pin pin, Bench bench) {
+        return Visit.of(bench.route, null, null, pin).next(null).join().reason();
     }
 
     @Test

@@ -92,6 +92,17 @@ class SilenceTest {
     }
 
     @Test
+    void anIdleInstanceThatOnceFailedCanStillShowThatTheNetworkWorks() {
+        bench = Bench.of(Sticky.MEMORY, "a", "b");
+        bench.refuse("b");
+        hang("a");
+
+        pass(15);
+
+        assertThat(bench.state("a")).isEqualTo(Member.State.EJECTED);
+    }
+
+    @Test
     void aSuspectKeepsTheKeysThatNothingPins() {
         bench = Bench.of(Sticky.NONE, "a", "b");
         String key = bench.keyOn("a");
