@@ -2,7 +2,6 @@ package dev.gatewaylb.ring.internal.store;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.RingClock;
@@ -12,9 +11,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -32,7 +29,6 @@ final class GuardedCalls {
     private static final Log LOG = LogFactory.getLog(GuardedCalls.class);
 
     private static final int MAX_CALLS = 1_000;
-    private static final int THREADS = 8;
     private static final long WARNING_INTERVAL = Duration.ofMinutes(1).toNanos();
     private static final Digest PROBE = new Digest(0, 0);
 
@@ -44,12 +40,7 @@ final class GuardedCalls {
     private final Duration timeout;
     private final RingClock clock;
     private final Semaphore permits = new Semaphore(MAX_CALLS);
-    // A scheduler, because it can drop a cancelled call from its queue.
-    private final ScheduledThreadPoolExecutor workers = new ScheduledThreadPoolExecutor(THREADS, task -> {
-        Thread thread = new Thread(task, "ring-store");
-        thread.setDaemon(true);
-        return thread;
-    });
+    private final CallThreads threads;
 
     private volatile Supplier<PinStore> opener;
     private volatile CompletableFuture<PinStore> store;
@@ -58,23 +49,21 @@ final class GuardedCalls {
     private CompletableFuture<?> probe = CompletableFuture.completedFuture(null);
     private long lastWarning;
 
-    GuardedCalls(String name, Supplier<PinStore> opener, Duration timeout, RingClock clock) {
+    GuardedCalls(String name, Supplier<PinStore> opener, Duration timeout, RingClock clock, CallThreads threads) {
         this.name = name;
         this.timeout = timeout;
         this.clock = clock;
         this.lastBreak = clock.nanos();
         this.lastWarning = lastBreak - WARNING_INTERVAL;
-        // The threads end by themselves, so a call that races with close() is never rejected.
-        workers.setKeepAliveTime(10, TimeUnit.SECONDS);
-        workers.allowCoreThreadTimeOut(true);
-        workers.setRemoveOnCancelPolicy(true);
+        this.threads = threads;
         this.opener = opener;
         this.store = open();
     }
 
     private CompletableFuture<PinStore> open() {
         Supplier<PinStore> next = opener;
-        return CompletableFuture.supplyAsync(() -> requireNonNull(next.get(), "its factory returned null"), workers);
+        return CompletableFuture.supplyAsync(
+                () -> requireNonNull(next.get(), "its factory returned null"), threads::submit);
     }
 
     /** Opens another store, and closes this one when the calls to it have had their time. */
@@ -83,7 +72,7 @@ final class GuardedCalls {
         opener = next;
         store = open();
         lastBreak = clock.nanos();
-        after(timeout, () -> close(replaced));
+        threads.after(timeout, () -> close(replaced));
     }
 
     boolean isDown() {
@@ -106,29 +95,23 @@ final class GuardedCalls {
                 .whenComplete((value, error) -> ended(used, start, error))
                 .copy();
         if (wait.compareTo(timeout) < 0) {
-            after(wait, () -> answer.completeExceptionally(NO_ANSWER));
+            threads.after(wait, () -> answer.completeExceptionally(NO_ANSWER));
         }
         return answer;
     }
 
     private <T> CompletableFuture<T> send(Function<PinStore, CompletableFuture<T>> call) {
         CompletableFuture<T> reply = new CompletableFuture<>();
-        after(timeout, () -> reply.completeExceptionally(NO_ANSWER));
+        threads.after(timeout, () -> reply.completeExceptionally(NO_ANSWER));
         CompletableFuture<PinStore> opened = store;
         opened.thenComposeAsync(call, task -> {
-                    Future<?> running = workers.submit(task);
+                    Future<?> running = threads.submit(task);
                     // Frees the thread of a store that blocks, or the place in the queue behind it.
-                    after(timeout, () -> running.cancel(true));
+                    threads.after(timeout, () -> running.cancel(true));
                 })
                 .thenApply(reply::complete)
                 .exceptionally(reply::completeExceptionally);
         return reply;
-    }
-
-    // Not orTimeout: cancelling its timer takes a lock that could park an event loop.
-    private static void after(Duration delay, Runnable task) {
-        CompletableFuture.delayedExecutor(delay.toNanos(), NANOSECONDS, Runnable::run)
-                .execute(task);
     }
 
     private void ended(CircuitBreaker used, long start, @Nullable Throwable error) {
@@ -186,6 +169,6 @@ final class GuardedCalls {
                         LOG.warn(name + " could not be closed", e);
                     }
                 },
-                workers);
+                threads::submit);
     }
 }

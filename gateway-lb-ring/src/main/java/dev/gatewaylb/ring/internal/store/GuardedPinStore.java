@@ -30,6 +30,7 @@ public final class GuardedPinStore extends AbstractPinStore<GuardedPinStore.Copy
 
     private static final long MAX_STALENESS = Duration.ofSeconds(1).toNanos();
     private static final int BATCH = 64;
+    private static final int THREADS = 8;
 
     static final class Copy extends PinEntry {
         /** The instance that the store last had; null if it is not known to have had any. */
@@ -67,13 +68,25 @@ public final class GuardedPinStore extends AbstractPinStore<GuardedPinStore.Copy
             Duration ttl,
             long maxPins,
             InstantSource clock) {
+        this(factory, service, group, shards, ttl, maxPins, clock, CallThreads.pool(THREADS));
+    }
+
+    public GuardedPinStore(
+            PinStoreFactory factory,
+            String service,
+            String group,
+            int shards,
+            Duration ttl,
+            long maxPins,
+            InstantSource clock,
+            CallThreads threads) {
         super(shards, ttl, maxPins, clock);
         this.scope = (service + '\0' + group).getBytes(UTF_8);
         this.factory = life -> factory.open(service, group, life);
         this.timeout = factory.timeout();
         this.ttl = ttl;
         String name = "The pin store of group " + Printable.of(group) + " of " + Printable.of(service);
-        this.calls = new GuardedCalls(name, opener(), timeout, this.clock);
+        this.calls = new GuardedCalls(name, opener(), timeout, this.clock, threads);
     }
 
     private Supplier<PinStore> opener() {
