@@ -124,7 +124,7 @@ public final class Route {
     public int addKeyLoad(@Nullable String key, int requests) {
         return keyLoad == null || key == null
                 ? 0
-                : keyLoad.addAndGet(key.hashCode() * 0x9E3779B9 >>> (Integer.SIZE - SLOT_BITS), requests);
+                : keyLoad.addAndGet((key.hashCode() * 0x9E3779B9) >>> (Integer.SIZE - SLOT_BITS), requests);
     }
 
     /** How many attempts were routed for this reason. */
