@@ -15,6 +15,7 @@ import org.springframework.http.HttpHeaders;
 import reactor.core.publisher.Mono;
 
 /** One request, taken through a gateway as a stack with {@code Retry=2} would. */
+@SuppressWarnings("StaticAssignmentOfThrowable") // Shared, as stack traces would take most of the time.
 final class Exchange {
 
     private record Get(String method, HttpHeaders headers, URI uri, String originalPath) implements RequestView {}
@@ -139,7 +140,7 @@ final class Exchange {
             link.failedAt = counts ? schedule.now : link.failedAt;
             return failed(RESET, Sent.PERHAPS);
         }
-        request.responded(luck == 1 ? 500 : 200, HttpHeaders.EMPTY);
+        request.responded(luck == 1 ? 500 : 200, HttpHeaders.EMPTY).join();
         if (target != holder && !guessed && (began || reason.moves())) {
             moveTo(target);
         }
@@ -183,7 +184,7 @@ final class Exchange {
         }
         HttpHeaders response = new HttpHeaders();
         response.set(HttpHeaders.CONTENT_LENGTH, "0");
-        request.beforeCommit(200, response);
+        request.beforeCommit(200, response).join();
         return user.keepCookie(response);
     }
 
@@ -197,7 +198,7 @@ final class Exchange {
             return false;
         }
         schedule.log(this, "is answered late by", target, "");
-        request.responded(200, HttpHeaders.EMPTY);
+        request.responded(200, HttpHeaders.EMPTY).join();
         if (commit()) {
             schedule.oracle.renewedLate(this);
             // The cookie is the old one again.
