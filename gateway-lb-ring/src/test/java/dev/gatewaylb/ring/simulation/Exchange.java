@@ -114,7 +114,18 @@ final class Exchange {
         }
         began |= reason == Reason.NEW;
         if (guessed || gateway.reachesStore) {
-            gateway.seen[user.index] = guessed ? null : holder;
+            // A lagging request renews no copy, which a fast clock may then expire.
+            boolean kept = !guessed && !(reason == Reason.LAGGING && schedule.skewed);
+            gateway.seen[user.index] = kept ? holder : null;
+        } else if (gateway.seen[user.index] != holder) {
+            // Its outdated copy may have moved.
+            gateway.seen[user.index] = null;
+        }
+        if (user.lost && seen != holder && gateway.reachesStore) {
+            // An outdated copy may have restored the pin, though its stand-in is the holder.
+            Pin restored = schedule.pins.get(user.storedAs());
+            user.split |=
+                    stored == null && restored != null && !restored.instance().equals(holder.id);
         }
         return deliver(gateway.link(target));
     }
@@ -141,6 +152,8 @@ final class Exchange {
             return failed(RESET, Sent.PERHAPS);
         }
         request.responded(luck == 1 ? 500 : 200, HttpHeaders.EMPTY).join();
+        // A move of an outdated copy is a write that the store has missed.
+        user.split |= guessed && reason.moves();
         if (target != holder && !guessed && (began || reason.moves())) {
             moveTo(target);
         }

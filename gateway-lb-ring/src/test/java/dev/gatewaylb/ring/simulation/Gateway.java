@@ -97,6 +97,8 @@ final class Gateway implements Prober {
         route = registry.routes().get(schedule.setup.route().name());
         service = route.service();
         service.onUnknownInstance(id -> {
+            Link link = link(schedule.host(id));
+            link.missedAt = link.missedAt == NEVER ? schedule.now : link.missedAt;
             readRegistry();
             return CompletableFuture.completedFuture(null);
         });

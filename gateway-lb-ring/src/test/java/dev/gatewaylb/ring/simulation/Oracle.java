@@ -95,6 +95,8 @@ final class Oracle {
         if (excuse == Case.STORE_DOWN_AND_PIN_UNSEEN && request.stored == holder) {
             // A guess: whatever this request goes on to do, the session is still the holder's.
             request.guessed = true;
+            // Unless the gateway has since been told the real pin, and moves that.
+            request.user.split |= reason.moves();
             return false;
         }
         request.user.split |= excuse.name().startsWith("STORE");

@@ -20,6 +20,7 @@ import java.util.concurrent.Future;
 /** One gateway's way to the shared pins: a user's store behind the guard of {@code sticky: bean:NAME}, on one thread. */
 record Store(Schedule schedule, Gateway gateway) implements SharedPinStores, PinStore, CallThreads {
 
+    @SuppressWarnings("StaticAssignmentOfThrowable") // Shared, as stack traces would take most of the time.
     private static final RuntimeException DOWN = new IllegalStateException("The store is out of reach");
 
     @Override

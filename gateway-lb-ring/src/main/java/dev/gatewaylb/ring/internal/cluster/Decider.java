@@ -55,10 +55,10 @@ public final class Decider {
             reason = query.sharedPins() && members.mayLack(pin, now) ? Reason.LAGGING : Reason.GONE;
         } else if (query.wasRefusedBy(pinned)) {
             reason = Reason.REFUSED;
-        } else if (pinned.down(now) && !(query.sharedPins() && pinned.mayBeBack(pin, now))) {
+        } else if (pinned.down(now) && !pinned.mayBeBack(pin, now)) {
             reason = Reason.EJECTED;
         } else if (pinned.vacated()) {
-            reason = Reason.LAGGING;
+            reason = query.sharedPins() ? Reason.LAGGING : Reason.EJECTED;
         } else if (!query.allows(pinned) && !pinned.awaitsCheck()) {
             reason = Reason.FILTERED;
         } else if (query.failover() && query.attemptOn(pinned) != null) {

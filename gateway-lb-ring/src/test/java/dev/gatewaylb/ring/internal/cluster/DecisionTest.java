@@ -178,6 +178,20 @@ class DecisionTest {
     }
 
     @Test
+    void aSessionThatBeganOnAnEjectedInstanceAsTheLastResortStaysThere() {
+        Bench bench = Bench.of(Sticky.MEMORY, "a", "b");
+        bench.refuse("a", 5, "b");
+        bench.clock.advance(Duration.ofSeconds(1));
+        Visit first = bench.visit("key");
+        first.next(null).join();
+        first.refused();
+        assertThat(first.next(null).join().member().id()).isEqualTo("a");
+        first.answered().join();
+
+        assertThat(bench.request("key").reason()).isEqualTo(Reason.PINNED);
+    }
+
+    @Test
     void aPinThatIsNewerThanTheEndOfALingerWaitsForTheList() {
         Bench bench =
                 new Bench(Bench.spec(Sticky.COOKIE, 0, true), Bench.settings(Duration.ZERO, Duration.ofMinutes(5)));

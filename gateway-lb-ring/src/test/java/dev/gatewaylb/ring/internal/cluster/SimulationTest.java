@@ -64,6 +64,7 @@ class SimulationTest {
         final Map<String, Node> listed = new TreeMap<>();
         final Map<String, Long> lingering = new HashMap<>();
         final Set<String> vacated = new HashSet<>();
+        final Map<String, Long> refusedAt = new HashMap<>();
         final Set<String> dead = new HashSet<>();
         final Map<String, Session> sessions = new HashMap<>();
         final Map<Map<String, Double>, HashRing> rings = new HashMap<>();
@@ -121,9 +122,15 @@ class SimulationTest {
             return bench.state(name) == Member.State.EJECTED;
         }
 
+        /** An ejection spares a pin that was made after the last failure. */
+        boolean ejectedFor(String key, String pinned) {
+            return ejected(pinned)
+                    && bench.route.group().store().cached(Digest.of(key)).created() <= refusedAt.get(pinned);
+        }
+
         /** The owner on a ring from which all who cannot serve have been removed. */
         String expected(String key, String pinned, Set<String> tried) {
-            if (pinned != null && present(pinned) && !ejected(pinned) && !tried.contains(pinned)) {
+            if (pinned != null && present(pinned) && !ejectedFor(key, pinned) && !tried.contains(pinned)) {
                 return pinned;
             }
             Predicate<Node> untried = node -> !tried.contains(node.id());
@@ -169,7 +176,8 @@ class SimulationTest {
                 }
                 retrying = false;
                 String expected = expected(key, pinned, tried);
-                boolean lost = pinned != null && present(pinned) && (ejected(pinned) || refused.contains(pinned));
+                boolean lost =
+                        pinned != null && present(pinned) && (ejectedFor(key, pinned) || refused.contains(pinned));
                 Member member = visit.next(null).join().member();
                 assertThat(member == null ? null : member.id())
                         .as("the instance for %s, pinned to %s", key, pinned)
@@ -183,6 +191,7 @@ class SimulationTest {
                 if (dead.contains(expected)) {
                     visit.refused();
                     refused.add(expected);
+                    refusedAt.put(expected, now);
                     if (!listed.containsKey(expected)) {
                         vacated.add(expected);
                     }
