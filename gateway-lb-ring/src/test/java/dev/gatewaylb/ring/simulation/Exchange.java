@@ -113,6 +113,8 @@ final class Exchange {
             moveTo(target);
         }
         began |= reason == Reason.NEW;
+        // The store hears of this move later, even if its pin has been away and back by then.
+        user.split |= reason == Reason.GONE && !gateway.reachesStore;
         if (guessed || gateway.reachesStore) {
             // A lagging request renews no copy, which a fast clock may then expire.
             boolean kept = !guessed && !(reason == Reason.LAGGING && schedule.skewed);
