@@ -45,6 +45,7 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
     /** Between reads while nothing lingers. */
     private static final long IDLE_INTERVAL = Duration.ofMinutes(1).toNanos();
 
+    private static final long RETRY_INTERVAL = Duration.ofSeconds(1).toNanos();
     private static final int READS_AT_ONCE = 4;
     private static final Pattern ADDRESS = Pattern.compile("(.+):(\\d{1,5})");
 
@@ -70,6 +71,7 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
 
     public LingerWatch(RouteRegistry registry, BeanFactory beans) {
         this.registry = registry;
+        this.readAt = registry.clock().nanos() - RETRY_INTERVAL;
         this.reactive = beans.getBeanProvider(ReactiveDiscoveryClient.class);
         this.blocking = beans.getBeanProvider(DiscoveryClient.class);
     }
@@ -95,8 +97,7 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
                 .min()
                 .orElse(IDLE_INTERVAL);
         if (((changed && !concerned.isEmpty())
-                        || others == null
-                        || registry.clock().nanos() - readAt >= interval)
+                        || registry.clock().nanos() - readAt >= (others == null ? RETRY_INTERVAL : interval))
                 && reading.compareAndSet(false, true)) {
             changed = false;
             readOthers();
@@ -179,14 +180,16 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
                 .collectList()
                 .subscribeOn(Schedulers.boundedElastic())
                 .timeout(READ_TIMEOUT)
-                .doOnError(error -> LOG.debug("The other services could not be read", error))
-                .onErrorReturn(Objects.requireNonNullElse(others, List.of()))
-                .subscribe(instances -> {
-                    others = instances;
-                    noteAliases();
+                .doFinally(signal -> {
                     readAt = registry.clock().nanos();
                     reading.set(false);
-                });
+                })
+                .subscribe(
+                        instances -> {
+                            others = instances;
+                            noteAliases();
+                        },
+                        error -> LOG.debug("The other services could not be read", error));
     }
 
     private Flux<Listing> instances(Predicate<String> wanted) {

@@ -33,7 +33,7 @@ final class WatchedRequest extends ServerHttpRequestDecorator {
         reach(Sent.NOT_YET);
         return Flux.defer(() -> {
             reach(Sent.BODY);
-            return super.getBody().doOnEach(this::note);
+            return super.getBody().doOnEach(this::note).doOnCancel(this::discard);
         });
     }
 
@@ -43,6 +43,11 @@ final class WatchedRequest extends ServerHttpRequestDecorator {
         }
         touched |= sent == Sent.BODY;
         sent = stage.compareTo(sent) > 0 ? stage : sent;
+    }
+
+    /** The server throws the rest away at a cancel, and may then report a normal end, as if there had been no body. */
+    private synchronized void discard() {
+        touched = true;
     }
 
     /** Only a body that its first reader found empty can be sent again. */
