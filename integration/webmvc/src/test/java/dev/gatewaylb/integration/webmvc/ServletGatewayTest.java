@@ -335,6 +335,8 @@ class ServletGatewayTest {
     void retryGoesToUntriedInstancesAndLeavesThePin(String route) {
         String user = userOn("A");
         String path = "/" + route + "/" + user;
+        assertThat(gateway.backendOf(path, user)).isEqualTo("A");
+        A.reset();
         Stream.of(A, B).forEach(backend -> backend.wireMock().stubFor(get(path).willReturn(serverError())));
 
         assertThat(gateway.backendOf(path, user)).isEqualTo("C");

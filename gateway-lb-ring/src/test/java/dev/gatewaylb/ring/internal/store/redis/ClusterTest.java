@@ -98,7 +98,9 @@ class ClusterTest extends LostPinsContract {
         onAll("CLUSTER", "MEET", "127.0.0.1", standby.port(), bus);
         standby.awaitReply("OK", "CLUSTER", "REPLICATE", id);
         standby.awaitReply("master_link_status:up", "INFO", "replication");
-        standby.awaitReply("cluster_state:ok", "CLUSTER", "INFO");
+        // A replica takes over only the slots that gossip has told it of, and only for the nodes that know it.
+        standby.awaitReply("cluster_slots_assigned:16384", "CLUSTER", "INFO");
+        nodes.forEach(node -> node.awaitReply("slave " + id, "CLUSTER", "NODES"));
         return standby;
     }
 
