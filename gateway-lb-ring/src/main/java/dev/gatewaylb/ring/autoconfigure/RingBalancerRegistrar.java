@@ -5,6 +5,9 @@ import dev.gatewaylb.ring.internal.request.RingLoadBalancer;
 import dev.gatewaylb.ring.internal.stack.client.ClientRoutes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
@@ -15,7 +18,6 @@ import org.springframework.cloud.loadbalancer.core.ReactorLoadBalancer;
 import org.springframework.cloud.loadbalancer.core.ReactorServiceInstanceLoadBalancer;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import org.springframework.core.env.Environment;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Puts the ring's balancer in front of the one that each service's context has. It is added as the primary bean after
@@ -40,8 +42,8 @@ final class RingBalancerRegistrar implements BeanFactoryPostProcessor {
                 RingLoadBalancer.class,
                 () -> new RingLoadBalancer(
                         service,
-                        SingletonSupplier.of(() -> beans.getBean(Discovery.class)),
-                        SingletonSupplier.of(() -> withClients(beans, service, other(beans, preferred, service)))));
+                        remembered(() -> beans.getBean(Discovery.class)),
+                        remembered(() -> withClients(beans, service, other(beans, preferred, service)))));
         ring.setPrimary(true);
         // Never injected: a balancer that wraps another would get this one, and the two would call each other.
         ring.setDefaultCandidate(false);
@@ -70,5 +72,17 @@ final class RingBalancerRegistrar implements BeanFactoryPostProcessor {
             throw new IllegalStateException("The service " + service + " needs one load balancer, but has " + names);
         }
         return beans.getBean(names.get(0), type);
+    }
+
+    /** Takes no lock, as event loops call it. Callers that race may each look, and all keep the first result. */
+    private static <T> Supplier<T> remembered(Supplier<T> lookup) {
+        AtomicReference<T> first = new AtomicReference<>();
+        return () -> {
+            T known = first.get();
+            if (known == null) {
+                first.compareAndSet(null, lookup.get());
+            }
+            return known != null ? known : Objects.requireNonNull(first.get());
+        };
     }
 }
