@@ -78,11 +78,10 @@ final class RingBalancerRegistrar implements BeanFactoryPostProcessor {
     private static <T> Supplier<T> remembered(Supplier<T> lookup) {
         AtomicReference<T> first = new AtomicReference<>();
         return () -> {
-            T known = first.get();
-            if (known == null) {
+            if (first.get() == null) {
                 first.compareAndSet(null, lookup.get());
             }
-            return known != null ? known : Objects.requireNonNull(first.get());
+            return Objects.requireNonNull(first.get());
         };
     }
 }

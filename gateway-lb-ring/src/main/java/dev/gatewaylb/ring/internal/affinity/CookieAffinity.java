@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.affinity;
 
+import dev.gatewaylb.ring.internal.Sha256;
 import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Member;
@@ -15,8 +16,6 @@ import dev.gatewaylb.ring.internal.store.ManagedPinStore;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.nio.charset.StandardCharsets;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
@@ -78,14 +77,7 @@ public final class CookieAffinity implements Affinity {
     }
 
     static String name(String prefix, byte[] scope) {
-        try {
-            return prefix
-                    + '-'
-                    + HexFormat.of()
-                            .formatHex(MessageDigest.getInstance("SHA-256").digest(scope), 0, 5);
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every JDK has SHA-256", e);
-        }
+        return prefix + '-' + HexFormat.of().formatHex(Sha256.create().digest(scope), 0, 5);
     }
 
     @Override

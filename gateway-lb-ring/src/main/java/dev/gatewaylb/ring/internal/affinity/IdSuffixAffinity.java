@@ -7,7 +7,6 @@ import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Identities;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.http.IssuedId;
-import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.ArrayList;
@@ -18,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
 /** {@code sticky: id-suffix}: the backend's id ends in a dot and its instance's {@code ring-id}, as with jvmRoute. */
-final class IdSuffixAffinity implements Affinity {
+final class IdSuffixAffinity extends IdAffinity {
 
     private static final String REMEDY =
             "Give each instance the ring-id that its ids end in, which for Tomcat is its jvmRoute.";
@@ -26,25 +25,14 @@ final class IdSuffixAffinity implements Affinity {
     /** An id and a ring-id may both have dots. */
     private static final int MOST_DOTS = 8;
 
-    private final LearnedIds ids;
     private final Symptom misnamed;
 
     IdSuffixAffinity(Context route) {
-        this.ids = new LearnedIds(route, route.requireLearn(Sticky.ID_SUFFIX), REMEDY);
+        super(route, Sticky.ID_SUFFIX, REMEDY);
         this.misnamed = new Symptom(
                 route,
                 Warnings.Code.UNKNOWN_IDS,
                 "an instance issued an id that does not end in a dot and its own ring-id. " + REMEDY);
-    }
-
-    @Override
-    public Holder holder() {
-        return Holder.CLIENT;
-    }
-
-    @Override
-    public KeySource carrier() {
-        return ids.source;
     }
 
     @Override

@@ -21,28 +21,17 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
 /** {@code sticky: sealed-id}: the gateway seals the instance into the backend's id, and takes the seal off again. */
-final class SealedIdAffinity implements Affinity {
+final class SealedIdAffinity extends IdAffinity {
 
-    private final LearnedIds ids;
     private final IdSeal seal;
 
     SealedIdAffinity(Context route) {
-        this.ids = new LearnedIds(
+        super(
                 route,
-                route.requireLearn(Sticky.SEALED_ID),
+                Sticky.SEALED_ID,
                 "Give every gateway the same gateway.ring.secrets, keep an old secret until its sessions have ended, and give all the session's routes the same group."
                         + " An id that the backend writes into a page's links is not sealed: that needs id-suffix or a store.");
         this.seal = route.requireSecret(Sticky.SEALED_ID).forIds(CookieAffinity.scope(route.service(), route.group()));
-    }
-
-    @Override
-    public Holder holder() {
-        return Holder.CLIENT;
-    }
-
-    @Override
-    public KeySource carrier() {
-        return ids.source;
     }
 
     @Override

@@ -1,9 +1,8 @@
 package dev.gatewaylb.ring.internal.cluster;
 
+import dev.gatewaylb.ring.internal.Sha256;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,13 +20,8 @@ public final class Identities {
 
     /** The first eight bytes of the identity's SHA-256. It is part of the sealed id, a stored format. */
     public static long tokenOf(String identity) {
-        try {
-            return ByteBuffer.wrap(
-                            MessageDigest.getInstance("SHA-256").digest(identity.getBytes(StandardCharsets.UTF_8)))
-                    .getLong();
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every JDK has SHA-256", e);
-        }
+        return ByteBuffer.wrap(Sha256.create().digest(identity.getBytes(StandardCharsets.UTF_8)))
+                .getLong();
     }
 
     /** Null for an instance that this gateway has not heard of. */

@@ -64,22 +64,26 @@ public record CookieSettings(
 
     public CookieSettings {
         domain = StringUtils.hasLength(domain) ? domain : null;
-        // Browsers match these prefixes in any case. The group's ending adds the hyphen to a bare __Host.
-        String start = name.toLowerCase(Locale.ROOT) + '-';
-        boolean hostOnly = start.startsWith("__host-");
+
+        boolean hostOnly = hasPrefix(name, "__host-");
         if (hostOnly && domain != null) {
             throw new Setting(PREFIX + "domain", domain).wrong("left out with a name that starts with __Host-");
         }
         if (hostOnly && !path.equals("/")) {
             throw new Setting(PREFIX + "path", path).wrong("/ with a name that starts with __Host-");
         }
-        if (partitioned || sameSite == SameSite.NONE || hostOnly || start.startsWith("__secure-")) {
+        if (partitioned || sameSite == SameSite.NONE || hostOnly || hasPrefix(name, "__secure-")) {
             if (secure == Secure.FALSE) {
                 throw new Setting(PREFIX + "secure", "false")
                         .wrong("true with same-site: None, partitioned or a name that starts with __");
             }
             secure = Secure.TRUE;
         }
+    }
+
+    /** Browsers match these prefixes in any case. The group's ending adds the hyphen to a bare __Host. */
+    private static boolean hasPrefix(String name, String prefix) {
+        return (name + '-').toLowerCase(Locale.ROOT).startsWith(prefix);
     }
 
     /** The value of a {@code Set-Cookie} header. */
@@ -101,7 +105,7 @@ public record CookieSettings(
 
     /** These settings with a route's {@code cookie-path}. */
     public CookieSettings withPath(String own) {
-        if ((name + '-').toLowerCase(Locale.ROOT).startsWith("__host-") && !own.equals("/")) {
+        if (hasPrefix(name, "__host-") && !own.equals("/")) {
             throw new Setting("cookie-path", own).wrong("/ with a cookie whose name starts with __Host-");
         }
         return new CookieSettings(secrets, name, own, domain, maxAge, httpOnly, secure, sameSite, partitioned);

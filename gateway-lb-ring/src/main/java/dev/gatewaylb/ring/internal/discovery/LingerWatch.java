@@ -65,7 +65,7 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
     private record Listing(String service, ServiceInstance instance) {
 
         String address() {
-            return instance.getHost() + ':' + instance.getPort();
+            return RegisteredInstance.address(instance);
         }
     }
 

@@ -1,14 +1,14 @@
 package dev.gatewaylb.ring.internal.store;
 
+import dev.gatewaylb.ring.internal.Sha256;
 import dev.gatewaylb.ring.pin.Digest;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 
 /** What stands for a key outside this process. The local digest will not do, as it can be inverted. */
 public final class PinIds {
 
-    private static final ThreadLocal<MessageDigest> SHA_256 = ThreadLocal.withInitial(PinIds::sha256);
+    private static final ThreadLocal<MessageDigest> SHA_256 = ThreadLocal.withInitial(Sha256::create);
 
     private PinIds() {}
 
@@ -19,13 +19,5 @@ public final class PinIds {
         ByteBuffer hash = ByteBuffer.wrap(sha.digest(
                 ByteBuffer.allocate(16).putLong(key.high()).putLong(key.low()).array()));
         return new Digest(hash.getLong(), hash.getLong());
-    }
-
-    private static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every JDK has SHA-256", e);
-        }
     }
 }
