@@ -32,6 +32,9 @@
     <cloud3.version>2025.0.0</cloud3.version>
     <boot4.version>4.2.0</boot4.version>
     <cloud4.version>2026.0.0</cloud4.version>
+    <!-- The newest patch of each line: Gateway 4.3.5 and 5.1.0. They run on the same Boot as the first. -->
+    <cloud3.newest.version>2025.0.3</cloud3.newest.version>
+    <cloud4.newest.version>2026.0.0</cloud4.newest.version>
 
     <hash4j.version>0.31.0</hash4j.version>
     <jspecify.version>1.0.0</jspecify.version>
