@@ -5,6 +5,10 @@ const ENDPOINT = location.pathname.replace(/\/ui$/, "");
 const PAGE_SIZE = 50;
 // In order of how much they need an operator, each with its colour.
 const STATES = { ejected: "bad", unhealthy: "bad", suspect: "warn", trial: "warn", lingering: "warn", draining: "warn", warming: "good", active: "good" };
+const REFUSALS = {
+  401: "You are not signed in (401). Reload the page to sign in.",
+  403: "The gateway refused this (403). Your account lacks the right, or the XSRF-TOKEN cookie is missing or out of date.",
+};
 
 const view = {
   state: null,
@@ -67,10 +71,13 @@ async function call(path, body) {
   if (body) {
     Object.assign(request, { method: "POST", body: JSON.stringify(body) });
     headers["Content-Type"] = "application/json";
+    // Spring Security's CSRF protection wants its cookie repeated in a header.
+    const token = document.cookie.match(/(?:^|; )XSRF-TOKEN=([^;]+)/)?.[1];
+    if (token) headers["X-XSRF-TOKEN"] = token;
   }
   const response = await fetch(location.origin + ENDPOINT + path, request);
   const answer = await response.json().catch(() => null);
-  if (!response.ok || !answer) throw new Error(answer?.message || `The gateway answered ${response.status}.`);
+  if (!response.ok || !answer) throw new Error(REFUSALS[response.status] || answer?.message || `The gateway answered ${response.status}.`);
   return answer;
 }
 
