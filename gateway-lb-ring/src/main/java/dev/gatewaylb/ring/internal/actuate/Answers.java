@@ -39,7 +39,7 @@ final class Answers {
             implements OperationResponseBody {}
 
     record RegistryState(
-            @Nullable String lastAnswer, @Nullable Long secondsSinceAnswer, long errors) {}
+            @Nullable String lastAnswer, @Nullable Long secondsSinceAnswer, long errors, boolean failing) {}
 
     record InstanceState(
             String instance,

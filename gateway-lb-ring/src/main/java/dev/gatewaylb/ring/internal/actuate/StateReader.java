@@ -67,7 +67,8 @@ final class StateReader {
                 new Answers.RegistryState(
                         Formats.timeIfEver(service.lastAnswer()),
                         Formats.secondsSince(service.lastAnswer(), snapshot.now()),
-                        service.registryErrors()),
+                        service.registryErrors(),
+                        service.registryFailing()),
                 Formats.LOCAL,
                 service.inFlight(),
                 IntStream.range(0, members.size())

@@ -52,6 +52,7 @@ public final class Service {
     private volatile long firstList;
     private volatile long builtAt;
     private volatile boolean forcesTls;
+    private volatile boolean registryFailing;
 
     private volatile boolean checksHealth;
     private volatile @Nullable Long emptySince;
@@ -116,6 +117,11 @@ public final class Service {
         return registryErrors.get();
     }
 
+    /** Whether the latest read failed. */
+    public boolean registryFailing() {
+        return registryFailing;
+    }
+
     /** A sum, so that a request need not write a count that all cores share. */
     public int inFlight() {
         return Stream.concat(members.all().stream(), finishing.stream())
@@ -146,6 +152,7 @@ public final class Service {
             long now = clock.millis();
             changed = believes(instances, now) && apply(distinct(instances), now);
             departures.lastAnswer = answeredAt;
+            registryFailing = false;
         }
         if (changed) {
             onChange.run();
@@ -155,6 +162,7 @@ public final class Service {
     /** A failure is not an empty service: the ring stays. */
     public void registryFailed() {
         registryErrors.incrementAndGet();
+        registryFailing = true;
         emptySince = null;
     }
 
