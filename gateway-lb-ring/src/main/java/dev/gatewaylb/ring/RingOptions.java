@@ -108,6 +108,11 @@ public final class RingOptions {
         return with("on-retry", stay ? "stay" : "next");
     }
 
+    /** Moves pinned keys to their owners on the ring, spread over this time. It is for state that can be rebuilt. */
+    public RingOptions rebalance(Duration over) {
+        return with("rebalance", over.toString());
+    }
+
     /** The options as the arguments of a YAML route. */
     public Map<String, String> arguments() {
         return arguments;

@@ -222,6 +222,10 @@ final class PropertyBinder implements BindHandler {
             throw new Setting(at + ".warm-up", service.warmUp().toString())
                     .wrong("off with placement: nginx, whose owners cannot change gradually");
         }
+        Map<String, Double> shares = service.split().shares();
+        if (!shares.isEmpty() && shares.values().stream().allMatch(share -> share == 0)) {
+            throw new Setting(at + ".split.shares", shares.toString()).wrong("above 0 for at least one version");
+        }
         Duration first = service.ejection().duration();
         Object longest = given.getOrDefault(at.append("ejection.max-duration"), first);
         Setting maxDuration = new Setting(at + ".ejection.max-duration", longest.toString());

@@ -31,6 +31,7 @@ public final class Warnings {
         RETRY_REPLACED_SESSION(true),
         REGISTRY_SILENT(false),
         PINS_EVICTED(false),
+        SPLIT_UNMATCHED(false),
         CLOCK_SKEW(false);
 
         private final boolean ofRoute;

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.gatewaylb.ring.internal.cluster.Ejection;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.cluster.Split;
 import dev.gatewaylb.ring.internal.config.RingProperties;
 import dev.gatewaylb.ring.internal.route.RingSettings;
 import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
@@ -103,6 +104,7 @@ class SettingsTest {
                         Duration.ZERO,
                         Duration.ZERO,
                         Duration.ofHours(2),
+                        Duration.ZERO,
                         new Ejection(
                                 3,
                                 Duration.ofMinutes(10),
@@ -110,7 +112,8 @@ class SettingsTest {
                                 30,
                                 Set.of(502, 503),
                                 Duration.ofSeconds(10),
-                                null)));
+                                null),
+                        Split.OFF));
         assertThat(settings.service("other").warmUp()).isEqualTo(Duration.ofMinutes(1));
     }
 

@@ -4,6 +4,7 @@ import dev.gatewaylb.ring.autoconfigure.LiveSettings;
 import dev.gatewaylb.ring.internal.affinity.CookieSeal;
 import dev.gatewaylb.ring.internal.cluster.Ejection;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.cluster.Split;
 import dev.gatewaylb.ring.internal.route.RingSettings;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.testing.Client;
@@ -69,7 +70,15 @@ record Setup(Mode mode, boolean retriesStay, Duration linger, RouteConfig route,
     private static RingSettings settings(Duration linger, Ejection ejection) {
         ServiceSettings usual = ServiceSettings.DEFAULT;
         ServiceSettings service = new ServiceSettings(
-                usual.placement(), 2, usual.refreshInterval(), usual.emptyGrace(), usual.warmUp(), linger, ejection);
+                usual.placement(),
+                2,
+                usual.refreshInterval(),
+                usual.emptyGrace(),
+                usual.warmUp(),
+                linger,
+                Duration.ZERO,
+                ejection,
+                Split.OFF);
         return new RingSettings(
                 true, 1, RouteConfig.DEFAULT, BASE.cookie(), SEAL, BASE.redis(), service, Map.of(), Map.of());
     }

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.actuate;
 
+import dev.gatewaylb.ring.internal.cluster.Drain;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
@@ -122,7 +123,7 @@ public final class Drains implements AutoCloseable {
             for (Member member : members) {
                 boolean drained = shared.contains(member.id()) || local.contains(member);
                 if (member.drained() != drained) {
-                    service.drain(member, drained);
+                    service.drain(member, drained ? new Drain(service.now(), Drain.NO_DEADLINE) : null);
                 }
             }
         }

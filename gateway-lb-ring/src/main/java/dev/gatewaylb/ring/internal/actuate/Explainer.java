@@ -148,6 +148,9 @@ final class Explainer {
             case GONE -> "The pinned instance left the registry. The next request would move the pin here.";
             case EJECTED -> "The pinned instance is ejected or unhealthy. The next request would move the pin here.";
             case REFUSED -> "The session's instance refused the connection.";
+            case DRAINED -> "The pinned instance's drain is ending. The next request would move the pin here.";
+            case RECALLED -> "The pinned instance's version is recalled. The next request would move the pin here.";
+            case REBALANCED -> "The key's turn to be rebalanced has come. The next request would move the pin here.";
             case RETRY -> "An earlier attempt failed on another instance.";
             case FILTERED -> "The application's instance suppliers leave the pinned instance out. The pin stays.";
             case LAGGING -> "The pin names an instance that this gateway has not seen yet. The pin stays.";

@@ -1,7 +1,9 @@
 package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.cluster.Decider;
+import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Members;
+import dev.gatewaylb.ring.internal.cluster.Versions;
 import dev.gatewaylb.ring.internal.placement.Placement;
 import java.util.Arrays;
 import java.util.List;
@@ -9,6 +11,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.IntToDoubleFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +31,9 @@ final class Owners {
     private final double[] factors;
     private final IntToDoubleFunction factor;
     private final int serving;
+    private final List<Member> listed;
+    private final Versions versions;
+    private final Set<String> servingVersions;
 
     /** {@code eligible} is null for all. */
     Owners(Members members, @Nullable Set<String> eligible, long now) {
@@ -35,9 +41,22 @@ final class Owners {
         this.factors = Decider.factors(members, eligible, now);
         this.factor = node -> factors[node];
         this.serving = (int) Arrays.stream(factors).filter(each -> each > 0).count();
+        this.listed = members.listed();
+        this.versions = members.versions();
+        this.servingVersions = IntStream.range(0, factors.length)
+                .filter(this::takesNewKeys)
+                .mapToObj(node -> versions.of(listed.get(node)))
+                .filter(Objects::nonNull)
+                .map(Versions.Version::name)
+                .collect(Collectors.toSet());
     }
 
-    /** By node. On one placement, equal factors give equal owners. */
+    /** On one placement, equal factors and equal versions give equal owners. */
+    List<Versions.Version> versions() {
+        return versions.all();
+    }
+
+    /** By node. */
     double[] factors() {
         return factors;
     }
@@ -72,6 +91,10 @@ final class Owners {
     }
 
     private int at(long position) {
+        Versions.Version version = versions.draw(position, each -> servingVersions.contains(each.name()));
+        if (version != null) {
+            return placement.owner(position, node -> version.has(listed.get(node)) ? factors[node] : 0);
+        }
         return serving == 0 ? -1 : placement.owner(position, factor);
     }
 

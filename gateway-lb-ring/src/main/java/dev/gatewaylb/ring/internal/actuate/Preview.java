@@ -78,7 +78,7 @@ final class Preview {
                     .filter(Predicate.not(snapshot.members().weights()::containsKey))
                     .forEach(eligible::add);
         }
-        Members previewed = snapshot.members().preview(after, weights);
+        Members previewed = snapshot.members().preview(after, weights, null);
         Owners owners = new Owners(previewed, eligible, snapshot.now());
         double[] sharesAfter = owners.shares();
         // The new ring's nodes come first, so that its picture's numbers point into this list.

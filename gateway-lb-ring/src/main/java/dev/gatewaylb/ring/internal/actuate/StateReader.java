@@ -5,6 +5,7 @@ import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.cluster.Versions;
 import dev.gatewaylb.ring.internal.placement.Placement;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
@@ -27,10 +28,12 @@ final class StateReader {
 
     private static final class Shares {
         final double[] factors;
+        final List<Versions.Version> versions;
         final double[] byNode;
 
         Shares(Owners owners) {
             this.factors = owners.factors();
+            this.versions = owners.versions();
             this.byNode = owners.shares();
         }
     }
@@ -43,7 +46,9 @@ final class StateReader {
     /** By node. */
     double[] shares(ServiceSnapshot snapshot) {
         Shares known = shares.get(snapshot.members().placement());
-        if (known == null || !Arrays.equals(known.factors, snapshot.owners().factors())) {
+        if (known == null
+                || !Arrays.equals(known.factors, snapshot.owners().factors())
+                || !known.versions.equals(snapshot.owners().versions())) {
             known = new Shares(snapshot.owners());
             shares.put(snapshot.members().placement(), known);
         }

@@ -1,10 +1,12 @@
 package dev.gatewaylb.ring.internal.cluster;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.gatewaylb.ring.internal.cluster.Versions.Version;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -31,6 +33,8 @@ public final class Decider {
     private enum Tier {
         AVAILABLE,
         ALSO_DRAINING,
+        /** Those that are recalled, or at the end of their drain. */
+        ALSO_RETIRED,
         ALSO_EJECTED
     }
 
@@ -38,10 +42,16 @@ public final class Decider {
     private final Query query;
     private final long now;
 
+    /** Where the session lies on the ring. */
+    private final long position;
+
     private Decider(Members members, Query query, long now) {
         this.members = members;
         this.query = query;
         this.now = now;
+        Pin pin = query.pin();
+        String key = query.key() != null || pin == null ? query.key() : Query.keyOf(pin);
+        this.position = key != null ? members.placement().position(key) : query.turn() * GOLDEN_STEP;
     }
 
     public static Decision decide(Members members, Query query, long now) {
@@ -59,17 +69,35 @@ public final class Decider {
             reason = Reason.EJECTED;
         } else if (pinned.vacated()) {
             reason = query.sharedPins() ? Reason.LAGGING : Reason.EJECTED;
-        } else if (!query.allows(pinned) && !pinned.awaitsCheck()) {
-            reason = Reason.FILTERED;
-        } else if (query.failover() && query.attemptOn(pinned) != null) {
-            reason = Reason.RETRY;
+        } else if (pinned.retirement.isUnderWay() || query.rebalance() != null) {
+            return new Decider(members, query, now).asAsked(pinned, pin);
         } else {
-            return pinned.because(Reason.PINNED);
+            return atHome(members, query, pinned, now);
         }
-        if (!query.failover() && reason != Reason.GONE) {
-            return Decision.UNAVAILABLE;
+        return elsewhere(members, query, pinned, reason, now);
+    }
+
+    /** For a session whose instance lives, and may keep it. */
+    private static Decision atHome(Members members, Query query, Member pinned, long now) {
+        if (!query.allows(pinned) && !pinned.awaitsCheck()) {
+            return elsewhere(members, query, pinned, Reason.FILTERED, now);
         }
-        return new Decider(members, query, now).standIn(pinned, reason);
+        return query.failover() && query.attemptOn(pinned) != null
+                ? elsewhere(members, query, pinned, Reason.RETRY, now)
+                : pinned.because(Reason.PINNED);
+    }
+
+    private static Decision elsewhere(Members members, Query query, @Nullable Member pinned, Reason reason, long now) {
+        return query.failover() || reason == Reason.GONE
+                ? new Decider(members, query, now).standIn(pinned, reason)
+                : Decision.UNAVAILABLE;
+    }
+
+    /** Whether the operator wants the session of this name off the member by now, and it has somewhere to go. */
+    public static boolean evicts(Members members, Member member, String name, long now) {
+        Decider decider =
+                new Decider(members, new Query(name, null, true, false, true, null, null, 0, null, null), now);
+        return member.retirement.evicts(decider.position, now) != null && decider.refuge() != null;
     }
 
     /** The instances that would follow the first, in order, if each refused the connection. */
@@ -86,7 +114,8 @@ public final class Decider {
 
     /** What each listed member's weight is multiplied by when a new key is placed. */
     public static double[] factors(Members members, @Nullable Set<String> eligible, long now) {
-        Decider decider = new Decider(members, new Query(null, null, false, false, true, eligible, null, 0, null), now);
+        Decider decider =
+                new Decider(members, new Query(null, null, false, false, true, eligible, null, 0, null, null), now);
         return Stream.of(Tier.values())
                 .map(tier -> members.listed().stream()
                         .mapToDouble(each -> decider.factor(each, tier))
@@ -96,12 +125,43 @@ public final class Decider {
                 .orElse(new double[members.listed().size()]);
     }
 
+    /** The moves that an operator asks for. None of them is worth a failed request. */
+    private Decision asAsked(Member pinned, Pin pin) {
+        Reason reason = pinned.retirement.evicts(position, now);
+        Member member = reason != null ? refuge() : rebalanced(pinned, pin);
+        return member != null
+                ? member.because(requireNonNullElse(reason, Reason.REBALANCED))
+                : atHome(members, query, pinned, now);
+    }
+
+    private @Nullable Member refuge() {
+        Member member = owner(inVersion(each -> factor(each, Tier.AVAILABLE)));
+        return member != null ? member : owner(inVersion(each -> factor(each, Tier.ALSO_DRAINING)));
+    }
+
+    /** It waits for the key's true owner to be well, as a stand-in would make it move twice. */
+    private @Nullable Member rebalanced(Member pinned, Pin pin) {
+        Query.Rebalance rebalance = query.rebalance();
+        if (rebalance == null
+                || query.key() == null
+                || query.tried() != null
+                || pinned.draining()
+                || !query.allows(pinned)
+                || !rebalance.isDue(pin, position, now)) {
+            return null;
+        }
+        Member owner = owner(inVersion(each -> isCandidate(each) && !each.draining() ? 1 : 0));
+        return owner != null && !owner.equals(pinned) && owner.settled && owner.state(now) == Member.State.ACTIVE
+                ? owner
+                : null;
+    }
+
     private Decision standIn(@Nullable Member pinned, Reason reason) {
         for (Tier tier : Tier.values()) {
             if (tier == Tier.ALSO_EJECTED && pinned != null && factor(pinned, tier) > 0) {
                 return pinned.because(Reason.PINNED);
             }
-            Member member = owner(each -> factor(each, tier));
+            Member member = owner(inVersion(each -> factor(each, tier)));
             if (member != null) {
                 return member.because(reason);
             }
@@ -115,7 +175,7 @@ public final class Decider {
             return soleOwner();
         }
         for (Tier tier : Tier.values()) {
-            ToDoubleFunction<Member> factor = each -> factor(each, tier);
+            ToDoubleFunction<Member> factor = inVersion(each -> factor(each, tier));
             Member owner = keyed ? owner(factor) : inTurn(factor);
             if (owner != null) {
                 Member member = keyed ? withinBound(owner, factor) : owner;
@@ -127,8 +187,11 @@ public final class Decider {
 
     /** What one gateway alone knows, such as an ejection or a failed check, must not give a key a second owner. */
     private Decision soleOwner() {
-        ToDoubleFunction<Member> factor = each -> (query.allows(each) || each.unhealthy()) ? each.warmth(now) : 0;
-        Member owner = owner(each -> each.draining() ? 0 : factor.applyAsDouble(each));
+        ToDoubleFunction<Member> factor = each -> isCandidate(each) ? each.warmth(now) : 0;
+        Member owner = owner(inVersion(each -> each.draining() ? 0 : factor.applyAsDouble(each)));
+        if (owner == null) {
+            owner = owner(inVersion(each -> isRetired(each) ? 0 : factor.applyAsDouble(each)));
+        }
         if (owner == null) {
             owner = owner(factor);
         }
@@ -136,6 +199,36 @@ public final class Decider {
             return Decision.NO_INSTANCE;
         }
         return owner.down(now) || query.wasRefusedBy(owner) ? Decision.UNAVAILABLE : owner.because(placed());
+    }
+
+    /** Allowed by the suppliers, but for their health check. */
+    private boolean isCandidate(Member member) {
+        return query.allows(member) || member.unhealthy();
+    }
+
+    private boolean isRetired(Member member) {
+        return member.retirement.evicts(position, now) != null;
+    }
+
+    /** Narrows the factors to one version: the session's own while that can serve, or else the one that it draws. */
+    private ToDoubleFunction<Member> inVersion(ToDoubleFunction<Member> factor) {
+        Versions versions = members.versions();
+        if (!versions.divide()) {
+            return factor;
+        }
+        Predicate<Version> serves =
+                version -> version.members().stream().anyMatch(each -> factor.applyAsDouble(each) > 0);
+        Version own = ownVersion();
+        Version version = own != null && serves.test(own) ? own : versions.draw(position, serves);
+        return version == null ? factor : each -> version.has(each) ? factor.applyAsDouble(each) : 0;
+    }
+
+    private @Nullable Version ownVersion() {
+        Pin pin = query.pin();
+        Query.Tried tried = query.tried();
+        return pin != null
+                ? members.versionOf(pin.instance())
+                : tried != null ? members.versions().of(tried.member()) : null;
     }
 
     private Reason placed() {
@@ -154,6 +247,9 @@ public final class Decider {
         if (tier != Tier.ALSO_EJECTED && member.down(now)) {
             return 0;
         }
+        if (tier.compareTo(Tier.ALSO_RETIRED) < 0 && isRetired(member)) {
+            return 0;
+        }
         // A busy trial holds back only new work: concurrent requests of a moving session must agree.
         // A suspect keeps the keys that nothing pins, as each of them may be a session.
         boolean unpinnedKey = query.key() != null && query.pin() == null && !query.claims();
@@ -164,12 +260,7 @@ public final class Decider {
     }
 
     private @Nullable Member owner(ToDoubleFunction<Member> factor) {
-        String key = query.key();
-        return ownerAt(
-                members.placement().position(key != null ? key : Query.keyOf(requireNonNull(query.pin()))), factor);
-    }
 
-    private @Nullable Member ownerAt(long position, ToDoubleFunction<Member> factor) {
         List<Member> listed = members.listed();
         int node = members.placement().owner(position);
         if (node >= 0 && factor.applyAsDouble(listed.get(node)) < 1) {
@@ -182,7 +273,7 @@ public final class Decider {
     private @Nullable Member inTurn(ToDoubleFunction<Member> factor) {
         List<Member> listed = members.listed();
         if (listed.isEmpty() || !members.equalWeights(now)) {
-            return ownerAt(query.turn() * GOLDEN_STEP, factor);
+            return owner(factor);
         }
         Predicate<Member> serves = each -> factor.applyAsDouble(each) > 0;
         int place = Math.floorMod(query.turn(), listed.size());
@@ -203,8 +294,10 @@ public final class Decider {
             return owner;
         }
         ToDoubleFunction<Member> weight = each -> each.instance().weight() * factor.applyAsDouble(each);
+        Version version = members.versions().divide() ? members.versions().of(owner) : null;
+        Collection<Member> peers = version != null ? version.members() : members.all();
         double perWeight = load.factor()
-                * (members.all().stream().mapToInt(Member::inFlight).sum() + 1)
+                * (peers.stream().mapToInt(Member::inFlight).sum() + 1)
                 / members.listed().stream().mapToDouble(weight).sum();
         ToDoubleFunction<Member> bound = each -> Math.ceil(perWeight * weight.applyAsDouble(each));
         double ownersBound = bound.applyAsDouble(owner);

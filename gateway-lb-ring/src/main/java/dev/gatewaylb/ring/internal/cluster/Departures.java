@@ -18,7 +18,7 @@ final class Departures {
     private static final int MOST = 20_000;
 
     /** {@code until} is the end of its linger. */
-    record Departure(String address, long joinedAt, long warmAt, long at, long until) {}
+    record Departure(String address, @Nullable String version, long joinedAt, long warmAt, long at, long until) {}
 
     /** For an instance that pins up to {@code since} named and no list had: one from {@code dueBy} on must, or it is gone. */
     private record Wait(long since, long dueBy) {}
@@ -44,7 +44,8 @@ final class Departures {
     synchronized void left(Member member, long now, long until) {
         left.put(
                 member.id(),
-                new Departure(member.instance().address(), member.joinedAt(), member.warmAt(), now, until));
+                new Departure(
+                        member.instance().address(), member.version(), member.joinedAt(), member.warmAt(), now, until));
     }
 
     /** Forgets what was known of an instance that is listed now. Returns how it left, if it did. */
@@ -73,6 +74,12 @@ final class Departures {
         boolean sawItLeave = departure != null && pin.created() <= departure.until();
         Wait wait = waitFor(pin);
         return !sawItLeave && (wait == null || lastAnswer < wait.dueBy());
+    }
+
+    /** The version of an instance that has left, if this gateway saw it. */
+    synchronized @Nullable String versionOf(String id) {
+        Departure departure = left.get(id);
+        return departure == null ? null : departure.version();
     }
 
     synchronized boolean sawLeave(String id) {

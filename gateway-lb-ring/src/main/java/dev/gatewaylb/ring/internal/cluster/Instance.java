@@ -1,5 +1,7 @@
 package dev.gatewaylb.ring.internal.cluster;
 
+import org.jspecify.annotations.Nullable;
+
 /** One entry of a registry's list. */
 public interface Instance {
 
@@ -13,4 +15,9 @@ public interface Instance {
     double weight();
 
     boolean draining();
+
+    /** An entry of its metadata. */
+    default @Nullable String label(String name) {
+        return null;
+    }
 }

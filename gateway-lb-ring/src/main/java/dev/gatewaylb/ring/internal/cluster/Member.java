@@ -33,6 +33,7 @@ public final class Member {
 
     final Health health = new Health();
     final Silence silence = new Silence();
+    final Retirement retirement = new Retirement();
     final AtomicInteger inFlight = new AtomicInteger();
     final LongAdder answers = new LongAdder();
 
@@ -45,7 +46,10 @@ public final class Member {
     private volatile long lingersUntil = LISTED;
     private volatile boolean vacated;
     private volatile long vacatedAt;
-    private volatile boolean drained;
+    private volatile @Nullable String version;
+
+    /** Whether it was active at its service's latest review. */
+    volatile boolean settled;
 
     /** The active health check's verdict; null without one. */
     private volatile @Nullable Boolean passes;
@@ -89,7 +93,26 @@ public final class Member {
 
     /** Whether an operator drained it, as opposed to its metadata. */
     public boolean drained() {
-        return drained;
+        return retirement.requested != null;
+    }
+
+    /** Its drain, whatever the cause, with the deadline that applies. */
+    public @Nullable Drain drain() {
+        return retirement.drain;
+    }
+
+    /** Whether the split drains it: its version has no share, or is recalled. */
+    public boolean shareless() {
+        return retirement.shareless;
+    }
+
+    /** Null without a split, and if its metadata names none. */
+    public @Nullable String version() {
+        return version;
+    }
+
+    void readVersion(Split split) {
+        version = split.isOn() ? instance.label(split.by()) : null;
     }
 
     public State state(long now) {
@@ -120,7 +143,7 @@ public final class Member {
     }
 
     public boolean draining() {
-        return drained || instance.draining();
+        return retirement.drain != null || instance.draining();
     }
 
     boolean ejected(long now) {
@@ -198,10 +221,6 @@ public final class Member {
 
     void lingerUntil(long time) {
         lingersUntil = time;
-    }
-
-    void setDrained(boolean drained) {
-        this.drained = drained;
     }
 
     /** Whether the application's suppliers leave it out merely because they have not checked its health yet. */

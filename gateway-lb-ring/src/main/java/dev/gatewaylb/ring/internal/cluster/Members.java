@@ -23,9 +23,17 @@ public final class Members {
     private final boolean equalWeights;
     private final long warmAt;
     private final Departures departures;
+    private final Split split;
+    private final Versions versions;
 
     /** {@code byId} holds the placement's nodes, and the members that linger. */
-    Members(Placement placement, Map<String, Double> weights, Map<String, Member> byId, Departures departures) {
+    Members(
+            Placement placement,
+            Map<String, Double> weights,
+            Map<String, Member> byId,
+            Departures departures,
+            Split split) {
+        this.split = split;
         this.departures = departures;
         this.placement = placement;
         this.weights = Collections.unmodifiableMap(weights);
@@ -35,6 +43,17 @@ public final class Members {
                 .toList();
         this.equalWeights = weights.values().stream().distinct().count() <= 1;
         this.warmAt = listed.stream().mapToLong(Member::warmAt).max().orElse(0);
+        this.versions = new Versions(split, listed);
+    }
+
+    public Versions versions() {
+        return versions;
+    }
+
+    /** The version of an instance that is a member, or was one while this gateway ran. */
+    Versions.@Nullable Version versionOf(String id) {
+        Member member = byId.get(id);
+        return versions.named(member != null ? member.version() : departures.versionOf(id));
     }
 
     public Placement placement() {
@@ -76,22 +95,28 @@ public final class Members {
         return member == null ? departures.mayBeNew(pin) : member.vacated() && member.mayBeBack(pin, now);
     }
 
-    /** These members as they would be on another ring. Those that it adds are healthy and warm. */
-    public Members preview(Placement next, Map<String, Double> nextWeights) {
-        record Added(String id, String address, double weight, boolean draining) implements Instance {}
+    /** These members as they would be on another ring. Those that it adds are healthy, warm and of that version. */
+    public Members preview(Placement next, Map<String, Double> nextWeights, @Nullable String version) {
+        record Added(
+                String id,
+                String address,
+                double weight,
+                boolean draining,
+                @Nullable String version) implements Instance {
+            @Override
+            public @Nullable String label(String name) {
+                return version;
+            }
+        }
         Map<String, Member> all = new HashMap<>(byId);
         nextWeights.forEach((id, weight) -> {
             if (!weights.containsKey(id)) {
-                all.put(id, new Member(new Added(id, id, weight, false), () -> false));
+                Member added = new Member(new Added(id, id, weight, false, version), () -> false);
+                added.readVersion(split);
+                all.put(id, added);
             }
         });
-        return new Members(next, nextWeights, all, departures);
-    }
-
-    Members with(Member lingering) {
-        Map<String, Member> all = new HashMap<>(byId);
-        all.put(lingering.id(), lingering);
-        return new Members(placement, new HashMap<>(weights), all, departures);
+        return new Members(next, nextWeights, all, departures, split);
     }
 
     boolean equalWeights(long now) {

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param tried the request's earlier attempts, latest first
  * @param turn counts the route's requests that had neither key nor pin
  * @param load null without a {@code load-factor}
+ * @param rebalance null unless the route does
  */
 public record Query(
         @Nullable String key,
@@ -25,7 +26,8 @@ public record Query(
         @Nullable Set<String> eligible,
         @Nullable Tried tried,
         long turn,
-        @Nullable Load load) {
+        @Nullable Load load,
+        @Nullable Rebalance rebalance) {
 
     /** An earlier attempt, and whether its instance refused the connection. */
     public record Tried(
@@ -34,6 +36,19 @@ public record Query(
     /** The {@code load-factor}, with the requests in flight for this key. */
     public record Load(double factor, int ofKey) {}
 
+    /**
+     * A rebalance that takes so many {@code millis}, after a change at {@code since}. Each key's turn comes round by the
+     * wall clock, so gateways agree on it whenever they saw the change, and further changes starve no key.
+     */
+    public record Rebalance(long millis, long since) {
+
+        /** A pin from after the change was made by a gateway that knew as much or more, and so stays. */
+        boolean isDue(Pin pin, long position, long now) {
+            return pin.created() <= since
+                    && now > since + Math.floorMod(Fraction.ofTime(position, millis) - since, millis);
+        }
+    }
+
     /** Stands in for the key of a session that has only its pin. */
     public static String keyOf(Pin pin) {
         return pin.instance() + '@' + pin.created();
@@ -41,7 +56,17 @@ public record Query(
 
     /** The same request, once this member has refused it. */
     Query refusedBy(Member member) {
-        return new Query(key, pin, claims, sharedPins, failover, eligible, new Tried(member, true, tried), turn, load);
+        return new Query(
+                key,
+                pin,
+                claims,
+                sharedPins,
+                failover,
+                eligible,
+                new Tried(member, true, tried),
+                turn,
+                load,
+                rebalance);
     }
 
     @Nullable

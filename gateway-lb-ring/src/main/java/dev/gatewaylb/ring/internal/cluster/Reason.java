@@ -20,6 +20,12 @@ public enum Reason {
     EJECTED,
     /** An instance did not accept this request's connection. If it is the pinned one, the pin moves. */
     REFUSED,
+    /** The pinned instance's drain is at its deadline, so the pin moves. */
+    DRAINED,
+    /** The pinned instance's version is recalled, so the pin moves. */
+    RECALLED,
+    /** The route rebalances and the key's owner is another instance, so the pin moves there. */
+    REBALANCED,
     /** An earlier attempt of this request failed on another instance. The pin stays. */
     RETRY,
     /** The application's instance suppliers left the pinned instance out for this request. The pin stays. */
@@ -43,8 +49,13 @@ public enum Reason {
         return ordinal();
     }
 
-    /** Whether a pinned session that is routed for this reason has lost its instance. */
+    /** Whether a pinned session that is routed for this reason leaves its instance for good. */
     public boolean moves() {
-        return this == GONE || this == EJECTED || this == REFUSED;
+        return this == GONE || this == EJECTED || this == REFUSED || asked();
+    }
+
+    /** Whether it is a move that the operator asked for. */
+    public boolean asked() {
+        return this == DRAINED || this == RECALLED || this == REBALANCED;
     }
 }

@@ -1,7 +1,5 @@
 package dev.gatewaylb.ring.internal.cluster;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.placement.Placement;
@@ -34,6 +32,7 @@ public final class Service {
     private final Runnable onChange;
     private final ChangeLog log;
     private final Departures departures = new Departures();
+    private final Rollout rollout = new Rollout();
     private final Identities identities = new Identities();
     private final OutlierDetector outliers;
 
@@ -69,7 +68,7 @@ public final class Service {
         this.clock = clock;
         this.onChange = onChange;
         this.log = new ChangeLog(id);
-        this.members = new Members(settings.place(Map.of(), null), Map.of(), Map.of(), departures);
+        this.members = new Members(settings.place(Map.of(), null), Map.of(), Map.of(), departures, settings.split());
         this.outliers = new OutlierDetector(this, log);
     }
 
@@ -102,6 +101,11 @@ public final class Service {
     /** When the ring was built, in epoch milliseconds; 0 if never. */
     public long builtAt() {
         return builtAt;
+    }
+
+    /** When the owners of keys last changed, in epoch milliseconds. Read it after {@link #members()}. */
+    public long changedAt() {
+        return rollout.changedAt();
     }
 
     public long rebuilds() {
@@ -176,10 +180,22 @@ public final class Service {
         this.catchUp = catchUp;
     }
 
-    /** An operator's drain, which lasts as long as the member. */
-    public void drain(Member member, boolean drained) {
-        member.setDrained(drained);
-        log.state(member, clock.millis());
+    /** An operator's drain, which lasts as long as the member; null ends it. */
+    public void drain(Member member, @Nullable Drain drain) {
+        member.retirement.requested = drain;
+        reviewDrain(member);
+    }
+
+    /** Takes another gateway's word that the registry or the split has drained the member for longer than this one saw. */
+    public void drainingSince(Member member, long began) {
+        member.retirement.declaredAt(began);
+        reviewDrain(member);
+    }
+
+    private void reviewDrain(Member member) {
+        long now = clock.millis();
+        member.retirement.review(member.instance().draining(), settings.drainTimeout(), now);
+        log.state(member, now);
     }
 
     /** Says that the application checks health, and so leaves out the members that it has no verdict on. */
@@ -222,17 +238,20 @@ public final class Service {
         Members before = members;
         ServiceSettings current = settings;
         boolean rebuild = !weights.equals(before.weights()) || !current.placesLike(placedWith);
-        if (rebuild) {
-            Placement placement = place(weights, current);
-            if (placement == null) {
-                return false;
-            }
-            swap(placement, weights, instances, now);
-            log.membership(before, members, now);
+        Placement placement = rebuild ? place(weights, current) : before.placement();
+        if (placement == null) {
+            return false;
         }
         boolean moved = false;
-        for (Member member : members.listed()) {
-            moved |= member.update(requireNonNull(instances.get(member.id())));
+        for (Member member : before.all()) {
+            Instance latest = instances.get(member.id());
+            moved |= latest != null && member.update(latest);
+        }
+        if (rebuild) {
+            swap(placement, weights, instances, now);
+            log.membership(before, members, now);
+        } else if (current.split().isOn()) {
+            republish(all(), now);
         }
         if (members.all().size() > instances.size()) {
             Set<String> taken =
@@ -267,8 +286,7 @@ public final class Service {
         if (firstList == 0 && !instances.isEmpty()) {
             firstList = now;
         }
-        Map<String, Member> byId = new HashMap<>();
-        members.all().forEach(member -> byId.put(member.id(), member));
+        Map<String, Member> byId = all();
         instances.forEach((name, instance) -> {
             Member member = byId.computeIfAbsent(name, absent -> new Member(instance, () -> checksHealth));
             if (!members.weights().containsKey(name)) {
@@ -280,7 +298,7 @@ public final class Service {
                 .filter(member -> !instances.containsKey(member.id()))
                 .toList();
         // The ring lets go of a member before its pins do, so no request is sent to one that counts as gone.
-        members = new Members(placement, weights, byId, departures);
+        publish(placement, weights, byId, now);
         long end = now + settings.linger().toMillis();
         for (Member member : leaving) {
             departures.left(member, now, end);
@@ -288,6 +306,24 @@ public final class Service {
         }
         builtAt = now;
         rebuilds.incrementAndGet();
+    }
+
+    private Map<String, Member> all() {
+        Map<String, Member> byId = new HashMap<>();
+        members.all().forEach(member -> byId.put(member.id(), member));
+        return byId;
+    }
+
+    private void republish(Map<String, Member> byId, long now) {
+        publish(members.placement(), new HashMap<>(members.weights()), byId, now);
+    }
+
+    private void publish(Placement placement, Map<String, Double> weights, Map<String, Member> byId, long now) {
+        ServiceSettings current = settings;
+        byId.values().forEach(member -> member.readVersion(current.split()));
+        Members next = new Members(placement, weights, byId, departures, current.split());
+        rollout.review(next, current, now);
+        members = next;
     }
 
     /** An instance that one answer left out, or that lingered alive all along, has not restarted and stays warm. */
@@ -325,13 +361,14 @@ public final class Service {
     /** Lets an instance linger here that left before this gateway's first list. Keep it off event loops. */
     public void adopt(Instance instance) {
         synchronized (this) {
-            Members current = members;
-            if (current.find(instance.id(), clock.millis()) != null || departures.sawLeave(instance.id())) {
+            if (members.find(instance.id(), clock.millis()) != null || departures.sawLeave(instance.id())) {
                 return;
             }
             Member member = new Member(instance, () -> checksHealth);
             member.lingerUntil(lateLingerEnd());
-            members = current.with(member);
+            Map<String, Member> byId = all();
+            byId.put(member.id(), member);
+            republish(byId, clock.millis());
         }
         onChange.run();
     }
@@ -358,6 +395,7 @@ public final class Service {
 
     private boolean review(long now) {
         Members current = members;
+        rollout.review(current, settings, now);
         boolean anyGone = false;
         for (Member member : current.all()) {
             if (member.gone(now)) {
@@ -370,18 +408,21 @@ public final class Service {
         }
         finishing.removeIf(member -> member.inFlight() == 0);
         if (anyGone) {
-            Map<String, Member> staying = new HashMap<>();
-            current.all().stream()
-                    .filter(member -> !member.gone(now))
-                    .forEach(member -> staying.put(member.id(), member));
-            members = new Members(current.placement(), new HashMap<>(current.weights()), staying, departures);
+            Map<String, Member> staying = all();
+            staying.values().removeIf(member -> member.gone(now));
+            republish(staying, now);
         }
         return anyGone;
     }
 
-    /** A changed placement takes effect with the registry's next answer. */
-    public void configure(ServiceSettings settings) {
-        this.settings = settings;
+    /** A changed placement takes effect with the registry's next answer, and all else at once. */
+    public void configure(ServiceSettings latest) {
+        if (!latest.equals(settings)) {
+            synchronized (this) {
+                settings = latest;
+                republish(all(), clock.millis());
+            }
+        }
     }
 
     /**

@@ -20,7 +20,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param emptyGrace How long the registry must list no instances before that is believed.
  * @param warmUp The time over which a joining instance's weight rises, or off.
  * @param linger How long an instance that left the registry keeps serving its pins, or off.
+ * @param drainTimeout The deadline of every drain, from when it began, or off.
  * @param ejection When a failing instance is taken out of service.
+ * @param split How the service's versions share its sessions.
  */
 @ConfigurationProperties("gateway.ring")
 public record ServiceSettings(
@@ -33,7 +35,9 @@ public record ServiceSettings(
         @DefaultValue("10s") @Allowed(off = true) Duration emptyGrace,
         @DefaultValue("0s") @Allowed(off = true) Duration warmUp,
         @DefaultValue("0s") @Allowed(off = true) Duration linger,
-        @DefaultValue @NestedConfigurationProperty Ejection ejection) {
+        @DefaultValue("0s") @Allowed(off = true) Duration drainTimeout,
+        @DefaultValue @NestedConfigurationProperty Ejection ejection,
+        @DefaultValue @NestedConfigurationProperty Split split) {
 
     public enum Algorithm {
         RING,
@@ -47,7 +51,9 @@ public record ServiceSettings(
             Duration.ofSeconds(10),
             Duration.ZERO,
             Duration.ZERO,
-            Ejection.DEFAULT);
+            Duration.ZERO,
+            Ejection.DEFAULT,
+            Split.OFF);
 
     public boolean nginx() {
         return placement == Algorithm.NGINX;

@@ -36,7 +36,10 @@ public final class PropertyValues {
 
     private static boolean reads(Bindable<?> target) {
         Class<?> type = target.getType().toClass();
-        return type == Duration.class || type.isEnum() || target.getAnnotation(Allowed.class) != null;
+        return type == Duration.class
+                || type == Double.class
+                || type.isEnum()
+                || target.getAnnotation(Allowed.class) != null;
     }
 
     /** The value in the target's type, or null for an empty number. */
@@ -50,6 +53,9 @@ public final class PropertyValues {
         boolean off = allowed.off() && value.off();
         if (type == Duration.class) {
             return duration(value, allowed);
+        }
+        if (type == Double.class) {
+            return share(value);
         }
         if (type == String.class) {
             return off ? "" : value.matching(allowed.pattern(), allowed.expected());
@@ -75,6 +81,14 @@ public final class PropertyValues {
         }
         long whole = off ? 0 : new Setting(name, number.toString()).whole(allowed.min(), allowed.max());
         return NumberUtils.convertNumberToTargetClass(whole, type.asSubclass(Number.class));
+    }
+
+    private static double share(Setting value) {
+        double share = value.off() ? 0 : new Setting(value.name(), value.text().replaceFirst("%$", "")).number();
+        if (Double.isNaN(share)) {
+            throw value.wrong("a number of 0 or more, such as 10");
+        }
+        return share;
     }
 
     /** As Spring reads a number. What it cannot read is left as it is, to be refused with the range. */

@@ -58,6 +58,11 @@ public record RegisteredInstance(String id, String address, double weight, boole
         return new RegisteredInstance(id, address(source), weight == 0 ? 1 : weight, draining || weight == 0, source);
     }
 
+    @Override
+    public @Nullable String label(String name) {
+        return metadata(source, name);
+    }
+
     /** The registry's entry for a member. */
     public static ServiceInstance sourceOf(Member member) {
         return ((RegisteredInstance) member.instance()).source();

@@ -25,7 +25,8 @@ final class ArgumentNames {
             "on-missing-key",
             "on-unavailable",
             "on-retry",
-            "cookie-path");
+            "cookie-path",
+            "rebalance");
 
     private static final Pattern SHORTCUT = Pattern.compile("_?genkey_?(\\d{1,6})");
 

@@ -34,6 +34,7 @@ public final class Route {
     private final Group group;
     private final Warnings warnings;
     private final boolean keyWaits;
+    private final long rebalancesSince;
     private final LongAdder[] decisions;
     private final LongAdder[] moves;
     private final AtomicLong turn;
@@ -48,6 +49,9 @@ public final class Route {
         this.affinity = affinity;
         this.group = group;
         this.keyWaits = config.key().sources().stream().anyMatch(KeySource::waits);
+        this.rebalancesSince = previous != null && previous.config.rebalance().equals(config.rebalance())
+                ? previous.rebalancesSince
+                : group.service().now();
         this.decisions = previous == null ? counters() : previous.decisions;
         this.moves = previous == null ? counters() : previous.moves;
         this.turn =
@@ -108,7 +112,12 @@ public final class Route {
                 eligible,
                 tried,
                 atTurn,
-                load);
+                load,
+                config.rebalance().isZero()
+                        ? null
+                        : new Query.Rebalance(
+                                config.rebalance().toMillis(),
+                                Math.max(rebalancesSince, service().changedAt())));
     }
 
     /** The turn of the next request that has neither key nor pin. */

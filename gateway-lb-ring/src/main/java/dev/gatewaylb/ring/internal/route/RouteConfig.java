@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param failover whether a session may go elsewhere while its instance is unavailable
  * @param onRetry null for what suits the mode
  * @param cookiePath empty for {@code gateway.ring.cookie.path}
+ * @param rebalance the time over which pinned keys go to their owners, or zero for off
  */
 public record RouteConfig(
         String id,
@@ -42,7 +43,8 @@ public record RouteConfig(
         boolean rejectMissingKey,
         boolean failover,
         @Nullable OnRetry onRetry,
-        String cookiePath) {
+        String cookiePath,
+        Duration rebalance) {
 
     /** Where the user's {@code Retry} sends a session's request. */
     public enum OnRetry {
@@ -64,7 +66,8 @@ public record RouteConfig(
             false,
             true,
             null,
-            "");
+            "",
+            Duration.ZERO);
 
     /** The name of a route that has no id. It names cookies and Redis keys, so it is a stored format. */
     public static String madeUpName(String service, List<String> predicates) {
@@ -89,7 +92,7 @@ public record RouteConfig(
             refuse(given.get("max-pins"), mode.isInId(), "left out with sticky: " + mode + ", which keeps no pins");
             refuse(given.get("cookie-path"), !mode.equals(Sticky.COOKIE), "left out unless sticky is cookie");
         }
-        return new RouteConfig(
+        RouteConfig config = new RouteConfig(
                 id,
                 name,
                 service,
@@ -115,7 +118,22 @@ public record RouteConfig(
                         given,
                         "cookie-path",
                         value -> value.matching(CookieSettings.PATH, "a path, such as /shop"),
-                        cookiePath));
+                        cookiePath),
+                read(given, "rebalance", Setting::durationOrOff, rebalance));
+        String obstacle = config.obstacleToRebalance();
+        if (prefix.isEmpty() && obstacle != null) {
+            refuse(given.get("rebalance"), !config.rebalance.isZero(), "off " + obstacle);
+        }
+        return config;
+    }
+
+    private @Nullable String obstacleToRebalance() {
+        if (learn != null) {
+            return "with learn: the session is the backend's own, and a move would end it";
+        } else if (sticky.equals(Sticky.NONE)) {
+            return "with sticky: none, whose keys are always on their owners";
+        }
+        return key.sources().isEmpty() ? "without a key, since only a key has an owner to go to" : null;
     }
 
     private static void refuse(@Nullable Setting value, boolean pointless, String right) {
@@ -152,7 +170,8 @@ public record RouteConfig(
                 rejectMissingKey,
                 failover,
                 onRetry,
-                cookiePath);
+                cookiePath,
+                obstacleToRebalance() == null ? rebalance : Duration.ZERO);
     }
 
     /** @throws IllegalArgumentException if the value of {@code sticky} cannot work here */

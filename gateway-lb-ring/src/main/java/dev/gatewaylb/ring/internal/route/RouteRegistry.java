@@ -225,6 +225,7 @@ public final class RouteRegistry implements AutoCloseable {
     /** Frees what has expired and logs what time has changed. Call it about once a second, off event loops. */
     public void maintain() {
         services.values().forEach(Service::maintain);
+        services.values().forEach(service -> SplitWarnings.review(service, warnings));
         groups.values().forEach(group -> group.maintain(warnings));
         cookies.remind();
     }

@@ -114,7 +114,9 @@ final class Bench {
                 Duration.ofSeconds(10),
                 warmUp,
                 linger,
-                Ejection.DEFAULT);
+                Duration.ZERO,
+                Ejection.DEFAULT,
+                Split.OFF);
     }
 
     void list(String... ids) {

@@ -80,7 +80,9 @@ class DecisionTest {
                         Duration.ZERO,
                         Duration.ofSeconds(100),
                         Duration.ZERO,
-                        Ejection.DEFAULT));
+                        Duration.ZERO,
+                        Ejection.DEFAULT,
+                        Split.OFF));
         bench.list("a");
         bench.list("a", "b");
         bench.clock.advance(Duration.ofSeconds(25));
@@ -324,7 +326,7 @@ class DecisionTest {
             bench.list("c", "b", "a");
             bench.refuse("a", 5, "b");
             bench.service.update(List.of(Node.of("a"), Node.of("b").weighing(2)));
-            bench.service.drain(bench.member("b"), true);
+            bench.service.drain(bench.member("b"), new Drain(0, Drain.NO_DEADLINE));
             bench.clock.advance(Duration.ofSeconds(5));
             bench.rings.maintain();
             bench.clock.advance(Duration.ofSeconds(5));
@@ -392,10 +394,10 @@ class DecisionTest {
         bench.list("a", "b");
         String key = bench.keyOn("a");
 
-        bench.service.drain(bench.member("a"), true);
+        bench.service.drain(bench.member("a"), new Drain(0, Drain.NO_DEADLINE));
         assertThat(bench.request(key).member().id()).isEqualTo("b");
 
-        bench.service.drain(bench.member("b"), true);
+        bench.service.drain(bench.member("b"), new Drain(0, Drain.NO_DEADLINE));
         assertThat(bench.request(key).member().id()).isEqualTo("a");
     }
 

@@ -35,7 +35,9 @@ class SilenceTest {
                 Duration.ZERO,
                 Duration.ofMinutes(1),
                 linger,
-                ejection));
+                Duration.ZERO,
+                ejection,
+                Split.OFF));
     }
 
     void pass(double seconds) {

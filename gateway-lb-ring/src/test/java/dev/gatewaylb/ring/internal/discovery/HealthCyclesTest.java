@@ -8,6 +8,7 @@ import dev.gatewaylb.ring.internal.cluster.Ejection;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.cluster.Split;
 import dev.gatewaylb.testing.TestClock;
 import java.time.Duration;
 import java.util.List;
@@ -62,7 +63,9 @@ class HealthCyclesTest {
                 Duration.ZERO,
                 Duration.ZERO,
                 Duration.ofMinutes(1),
-                Ejection.DEFAULT));
+                Duration.ZERO,
+                Ejection.DEFAULT,
+                Split.OFF));
         settings.setUpdateResultsList(false);
         HealthCycles cycles = new HealthCycles(service, settings);
         Member member = service.members().find("a", 0);
