@@ -20,9 +20,24 @@ class AlertRulesTest {
 
     @Test
     void eachAlertFiresOnItsFaultAndNotOnANearMiss(@TempDir Path directory) throws Exception {
+        assertPass(Files.readString(CASES), directory);
+    }
+
+    /** The Operator gives every series a {@code service} label, and Prometheus renames the one that was there. */
+    @Test
+    void theSameHoldsUnderThePrometheusOperator(@TempDir Path directory) throws Exception {
+        String cases = Files.readString(CASES)
+                .replace("service=\"", "service=\"gateway\",exported_service=\"")
+                .replace("service: ", "service: gateway, exported_service: ");
+
+        assertThat(cases).contains("exported_service=\"cart\"");
+        assertPass(cases, directory);
+    }
+
+    private static void assertPass(String tests, Path directory) throws Exception {
         Path promtool = Programs.require("promtool", "apt-get install prometheus");
         Files.copy(RULES, directory.resolve(RULES.getFileName()));
-        Path cases = Files.copy(CASES, directory.resolve(CASES.getFileName()));
+        Path cases = Files.writeString(directory.resolve(CASES.getFileName()), tests);
 
         Process process = new ProcessBuilder(promtool.toString(), "test", "rules", cases.toString())
                 .redirectErrorStream(true)

@@ -132,6 +132,14 @@ tests:
           - exp_labels: { severity: warning, service: cart }
             exp_annotations: { summary: "Gateways have different rings for cart." }
 
+  # One chart, installed in two namespaces.
+  - interval: 1m
+    input_series:
+      - { series: 'gateway_ring_fingerprint{namespace="live",service="cart",instance="g1"}', values: '7x20' }
+      - { series: 'gateway_ring_fingerprint{namespace="staging",service="cart",instance="g2"}', values: '8x20' }
+    alert_rule_test:
+      - { alertname: RingGatewaysDisagree, eval_time: 15m, exp_alerts: [] }
+
   - interval: 1m
     input_series:
       - { series: 'gateway_ring_store_available{instance="g1"}', values: '1 0x20' }
