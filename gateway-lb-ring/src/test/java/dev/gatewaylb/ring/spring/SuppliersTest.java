@@ -192,6 +192,19 @@ class SuppliersTest {
                 .isEqualTo(USERS.size());
     }
 
+    /** The session's state is where its first request went. */
+    @Test
+    void aSessionThatBeginsWithAHintStaysThereWithoutIt() {
+        gateway.serve("hinted", a.instance(), b.instance(), c.instance("hint", "canary"));
+        List<String> newcomers = Client.keys("newcomer", 30);
+
+        assertThat(newcomers)
+                .allMatch(user -> Client.answer(gateway.get("/hinted", USER, user, "X-SC-LB-Hint", "canary"))
+                        .equals("C"));
+
+        assertThat(gateway.backendsOf("/hinted", newcomers).values()).containsOnly("C");
+    }
+
     @Test
     void theWeightedSupplierCountsAWeightOnce() {
         ServiceInstance[] weighted = {a.instance("weight", "1"), b.instance("weight", "3")};
