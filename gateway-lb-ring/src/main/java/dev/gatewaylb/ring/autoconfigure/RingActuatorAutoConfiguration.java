@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.autoconfigure;
 
 import dev.gatewaylb.ring.internal.actuate.Drains;
+import dev.gatewaylb.ring.internal.actuate.Gateways;
 import dev.gatewaylb.ring.internal.actuate.RingEndpoint;
 import dev.gatewaylb.ring.internal.actuate.RingMetrics;
 import dev.gatewaylb.ring.internal.actuate.SecretMask;
@@ -35,6 +36,16 @@ public final class RingActuatorAutoConfiguration {
         return Drains.following(rings, redis.getIfAvailable());
     }
 
+    @Bean
+    @Lazy(false)
+    Gateways ringGateways(
+            RouteRegistry rings,
+            Discovery discovery,
+            LoadBalancerClientFactory clients,
+            ObjectProvider<SharedPinStores> redis) {
+        return Gateways.answering(rings, discovery, clients, redis.getIfAvailable());
+    }
+
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "org.springframework.boot.actuate.autoconfigure.endpoint.EndpointAutoConfiguration")
     static class Actuator {
@@ -43,12 +54,11 @@ public final class RingActuatorAutoConfiguration {
         @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
         RingEndpoint ringEndpoint(
                 RouteRegistry rings,
-                Discovery discovery,
+                Gateways gateways,
                 Drains drains,
                 ObjectProvider<SharedPinStores> redis,
-                LoadBalancerClientFactory clients,
                 EndpointAccessResolver access) {
-            return new RingEndpoint(rings, discovery, drains, redis.getIfAvailable(), clients, access);
+            return new RingEndpoint(rings, gateways, drains, redis.getIfAvailable(), access);
         }
 
         @Bean

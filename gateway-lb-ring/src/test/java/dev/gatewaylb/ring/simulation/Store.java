@@ -6,6 +6,7 @@ import dev.gatewaylb.ring.internal.store.CallThreads;
 import dev.gatewaylb.ring.internal.store.DrainBoard;
 import dev.gatewaylb.ring.internal.store.GuardedPinStore;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.Roster;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.ring.internal.store.StoreObserver;
 import dev.gatewaylb.ring.pin.Digest;
@@ -102,6 +103,11 @@ record Store(Schedule schedule, Gateway gateway) implements SharedPinStores, Pin
 
     @Override
     public void observe(StoreObserver observer) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public Roster roster() {
         throw new UnsupportedOperationException();
     }
 

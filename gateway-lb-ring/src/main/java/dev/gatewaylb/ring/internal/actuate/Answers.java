@@ -32,6 +32,7 @@ final class Answers {
             String countsCover,
             int inFlight,
             List<InstanceState> instances,
+            List<VersionState> versions,
             List<GroupState> groups,
             List<RouteState> routes,
             List<Integer> ring,
@@ -45,15 +46,28 @@ final class Answers {
             String instance,
             String address,
             double weight,
+            @Nullable String version,
             String state,
             @Nullable String drainedBy,
+            @Nullable String deadline,
+            @Nullable Long secondsUntilDeadline,
             double share,
             int inFlight,
             long answers,
-            long pins,
+            @Nullable Long pins,
+            long pinsAtLeast,
             long secondsUntilLastPinExpires,
             @Nullable Long secondsSinceLastCookie,
-            boolean safeToStop) {}
+            boolean safeToStop,
+            String safeToStopCovers) {}
+
+    record VersionState(
+            String version,
+            @Nullable Double share,
+            double shareNow,
+            boolean recalled,
+            int instances,
+            @Nullable Long pins) {}
 
     record GroupState(
             String group,
@@ -72,14 +86,19 @@ final class Answers {
             String service,
             String instance,
             String address,
+            @Nullable String version,
             String state,
             @Nullable String drainedBy,
             @Nullable String drainReaches,
+            @Nullable String deadline,
+            @Nullable Long secondsUntilDeadline,
             boolean safeToStop,
+            String safeToStopCovers,
             List<String> waitingFor,
             String countsCover,
             int inFlight,
-            long pins,
+            @Nullable Long pins,
+            long pinsAtLeast,
             long secondsUntilLastPinExpires,
             @Nullable Long secondsSinceLastCookie,
             Map<String, String> metadata,
@@ -106,12 +125,20 @@ final class Answers {
             @Nullable String lastUsed,
             @Nullable Long secondsUntilExpiry) {}
 
+    record Forgotten(
+            String route,
+            String service,
+            boolean forgotten,
+            @Nullable String instance,
+            List<String> notes) implements OperationResponseBody {}
+
     record Previewed(
             String service,
             List<String> add,
             List<String> remove,
             double keysMoved,
-            long pinsBroken,
+            @Nullable Long pinsBroken,
+            long pinsBrokenAtLeast,
             int inFlight,
             @Nullable Long secondsSinceLastCookie,
             String countsCover,

@@ -2,8 +2,11 @@ package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Members;
+import dev.gatewaylb.ring.internal.config.Setting;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +29,14 @@ final class Arguments {
             throw Problem.malformed("'" + name + "' is given " + values.size() + " times, but takes one value.");
         }
         return values.isEmpty() ? null : values.get(0);
+    }
+
+    static Duration duration(String name, Object given) {
+        try {
+            return new Setting(name, Objects.toString(one(name, given), "")).duration();
+        } catch (IllegalArgumentException e) {
+            throw Problem.malformed(e.getMessage() + ".");
+        }
     }
 
     /** Instances' names, repeated or separated by commas. A member's own name may hold a comma. */

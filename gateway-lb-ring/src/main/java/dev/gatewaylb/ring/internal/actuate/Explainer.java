@@ -1,7 +1,5 @@
 package dev.gatewaylb.ring.internal.actuate;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.affinity.Session;
@@ -12,7 +10,6 @@ import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
-import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.store.Lifetime;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
@@ -35,14 +32,13 @@ final class Explainer {
     }
 
     /** It may wait for Redis. */
-    Answers.Explained explain(Route route, @Nullable String givenKey, @Nullable String givenCookie) {
-        check(route, givenKey, givenCookie);
+    Answers.Explained explain(Route route, GivenKey given) {
         Group group = route.group();
         List<String> notes = new ArrayList<>();
-        Session session = session(route, givenKey, givenCookie);
+        Session session = given.find(route);
         if (route.ownCookie() != null && session.pin() == null) {
             notes.add(
-                    givenCookie != null
+                    given.isCookie()
                             ? "The cookie is expired, changed or of another group, so it is replaced."
                             : "This is where a client without a valid cookie goes. Give its cookie to see its pin.");
         }
@@ -50,9 +46,6 @@ final class Explainer {
         if (verdict.note() != null) {
             notes.add(verdict.note());
         }
-        session.refresh(group.service().now())
-                .thenCompose(done -> session.find())
-                .join();
         if (group.holder() == Affinity.Holder.GATEWAY) {
             notes.add("The pins are this gateway's own. Another gateway may answer otherwise.");
         } else if (group.sticky().equals(Sticky.REDIS) && redis != null && !redis.available()) {
@@ -85,39 +78,6 @@ final class Explainer {
                 pin == null ? null : describe(pin, group),
                 query.key() == null ? null : position(group, query.key()),
                 notes);
-    }
-
-    private static void check(Route route, @Nullable String key, @Nullable String cookie) {
-        if (cookie != null && route.ownCookie() == null) {
-            throw Problem.malformed("'cookie' is for a route with sticky: cookie. Give this route a 'key'.");
-        }
-        if (key == null && cookie == null) {
-            throw Problem.malformed("Give the session's 'key'" + (route.ownCookie() == null ? "" : " or its 'cookie'")
-                    + ": in the query, a POST's body or the header " + HiddenKey.KEY_HEADER + ".");
-        }
-        if ((key != null && RequestText.tooLong(key)) || (cookie != null && RequestText.tooLong(cookie))) {
-            throw Problem.malformed("The key is longer than " + RequestText.LONGEST_KEY + " bytes.");
-        }
-    }
-
-    /** The session of a request that had these values. A cookie may come with its name, and in place of the key. */
-    private static Session session(Route route, @Nullable String key, @Nullable String cookie) {
-        String name = route.ownCookie();
-        String value = requireNonNull(cookie != null ? cookie : key);
-        if (name != null) {
-            List<String> carried = List.of(value.startsWith(name + '=') ? value.substring(name.length() + 1) : value);
-            Session session = route.affinity().session(route.group(), carried, cookie == null ? null : key);
-            return cookie != null || session.pin() != null
-                    ? session
-                    : route.affinity().session(route.group(), List.of(), key);
-        }
-        // On a route that learns, the value is an issued id first, and a key only if the route has other sources.
-        boolean learns = route.config().learn() != null;
-        return route.affinity()
-                .session(
-                        route.group(),
-                        learns ? List.of(value) : List.of(),
-                        route.config().key().sources().isEmpty() ? null : key);
     }
 
     private static Answers.PinState describe(Pin pin, Group group) {

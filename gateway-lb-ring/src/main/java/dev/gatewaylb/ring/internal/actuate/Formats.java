@@ -10,6 +10,8 @@ final class Formats {
     /** The scope of a count or a drain that no other gateway shares. */
     static final String LOCAL = "this gateway";
 
+    static final String EVERY = "every gateway";
+
     private Formats() {}
 
     static String label(Enum<?> value) {

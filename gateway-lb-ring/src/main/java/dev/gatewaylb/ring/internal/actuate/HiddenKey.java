@@ -16,7 +16,7 @@ import org.springframework.util.MultiValueMap;
  *
  * <p>Boot shows an operation no headers, and takes every POST for a write, so explaining by POST would need the right
  * to drain. A filter for each HTTP stack therefore hands such a request to the read operation, as a GET with
- * parameters that are not in its URL.
+ * parameters that are not in its URL. A DELETE gets its key in the same way, and stays a DELETE.
  */
 final class HiddenKey {
 
@@ -29,19 +29,33 @@ final class HiddenKey {
     private static final List<String> NAMES = List.of("key", "cookie");
 
     /** Null if the endpoint is not exposed over HTTP. */
-    private final @Nullable String prefix;
+    private final @Nullable String root;
 
     HiddenKey(PathMappedEndpoints endpoints) {
         String path = endpoints.getPath(RingEndpoint.ID);
-        this.prefix = path == null ? null : (path + "/routes/").replaceAll("/+", "/");
+        this.root = path == null ? null : (path + "/").replaceAll("/+", "/");
     }
 
-    boolean explains(String method, String path) {
-        return prefix != null
+    boolean takesKey(String method, String path) {
+        return isUnder("routes/", path) && List.of("GET", "POST", "DELETE").contains(method);
+    }
+
+    /** Whether the filter must check a {@link DrainBody}. */
+    boolean drains(String method, String path) {
+        return isUnder("services/", path) && method.equals("POST");
+    }
+
+    private boolean isUnder(String kind, String path) {
+        String prefix = root + kind;
+        return root != null
                 && path.startsWith(prefix)
                 && path.length() > prefix.length()
-                && path.indexOf('/', prefix.length()) < 0
-                && (method.equals("GET") || method.equals("POST"));
+                && path.indexOf('/', prefix.length()) < 0;
+    }
+
+    /** The method under which a request that {@link #takesKey} goes on. */
+    static String passedAs(String method) {
+        return method.equals("POST") ? "GET" : method;
     }
 
     /**
@@ -71,7 +85,7 @@ final class HiddenKey {
         return all;
     }
 
-    private static Map<String, Object> json(String text) {
+    static Map<String, Object> json(String text) {
         try {
             return JsonParserFactory.getJsonParser().parseMap(text);
         } catch (IllegalArgumentException e) {
@@ -98,7 +112,7 @@ final class HiddenKey {
         return Problem.malformed("The body is longer than " + LONGEST_BODY + " bytes.");
     }
 
-    /** Only for this class's own problems, whose messages need no escaping. */
+    /** Only for the filters' own problems, whose messages need no escaping. */
     static byte[] render(Problem problem) {
         return ("{\"status\":400,\"error\":\"Bad Request\",\"message\":\"" + problem.getMessage() + "\"}")
                 .getBytes(StandardCharsets.UTF_8);

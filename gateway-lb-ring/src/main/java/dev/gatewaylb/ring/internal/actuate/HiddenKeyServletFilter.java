@@ -2,12 +2,15 @@ package dev.gatewaylb.ring.internal.actuate;
 
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
+import jakarta.servlet.ReadListener;
 import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
 import jakarta.servlet.http.HttpServletResponse;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -15,7 +18,10 @@ import java.util.Map;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.http.MediaType;
 
-/** Passes on a {@link HiddenKey} to a servlet. It has no order and so runs last: security sees the request as it came. */
+/**
+ * Passes on a {@link HiddenKey} and checks a {@link DrainBody} for a servlet. It has no order and so runs last: security
+ * sees the request as it came.
+ */
 public final class HiddenKeyServletFilter implements Filter {
 
     private final HiddenKey hidden;
@@ -27,7 +33,8 @@ public final class HiddenKeyServletFilter implements Filter {
     @Override
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
-        if (!(request instanceof HttpServletRequest http && hidden.explains(http.getMethod(), path(http)))) {
+        if (!(request instanceof HttpServletRequest http
+                && (drains(http) || hidden.takesKey(http.getMethod(), path(http))))) {
             chain.doFilter(request, response);
             return;
         }
@@ -36,7 +43,11 @@ public final class HiddenKeyServletFilter implements Filter {
         Map<String, List<String>> query = new HashMap<>();
         http.getParameterMap().forEach((name, values) -> query.put(name, List.of(values)));
         try {
-            chain.doFilter(asGet(http, HiddenKey.parameters(query, http::getHeader, body)), response);
+            chain.doFilter(
+                    drains(http)
+                            ? checked(http, body)
+                            : withKey(http, HiddenKey.parameters(query, http::getHeader, body)),
+                    response);
         } catch (Problem problem) {
             ((HttpServletResponse) response).setStatus(problem.status().value());
             response.setContentType(MediaType.APPLICATION_JSON_VALUE);
@@ -44,18 +55,59 @@ public final class HiddenKeyServletFilter implements Filter {
         }
     }
 
+    private boolean drains(HttpServletRequest request) {
+        return hidden.drains(request.getMethod(), path(request));
+    }
+
     /** Within the dispatcher servlet, wherever that is mapped. */
     private static String path(HttpServletRequest request) {
         return request.getPathInfo() != null ? request.getPathInfo() : request.getServletPath();
     }
 
-    private static HttpServletRequest asGet(HttpServletRequest request, Map<String, List<String>> parameters) {
+    private static HttpServletRequest checked(HttpServletRequest request, byte[] body) {
+        DrainBody.check(body);
+        ByteArrayInputStream bytes = new ByteArrayInputStream(body);
+        ServletInputStream again = new ServletInputStream() {
+            @Override
+            public int read() {
+                return bytes.read();
+            }
+
+            @Override
+            public int read(byte[] into, int offset, int length) {
+                return bytes.read(into, offset, length);
+            }
+
+            @Override
+            public boolean isFinished() {
+                return bytes.available() == 0;
+            }
+
+            @Override
+            public boolean isReady() {
+                return true;
+            }
+
+            @Override
+            public void setReadListener(ReadListener listener) {
+                throw new IllegalStateException("The body has been read");
+            }
+        };
+        return new HttpServletRequestWrapper(request) {
+            @Override
+            public ServletInputStream getInputStream() {
+                return again;
+            }
+        };
+    }
+
+    private static HttpServletRequest withKey(HttpServletRequest request, Map<String, List<String>> parameters) {
         Map<String, String[]> arrays = new HashMap<>();
         parameters.forEach((name, values) -> arrays.put(name, values.toArray(String[]::new)));
         return new HttpServletRequestWrapper(request) {
             @Override
             public String getMethod() {
-                return "GET";
+                return HiddenKey.passedAs(request.getMethod());
             }
 
             @Override

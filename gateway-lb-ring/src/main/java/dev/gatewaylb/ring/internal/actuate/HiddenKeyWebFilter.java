@@ -17,7 +17,10 @@ import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Passes on a {@link HiddenKey} in WebFlux. It has no order and so runs last: security sees the request as it came. */
+/**
+ * Passes on a {@link HiddenKey} and checks a {@link DrainBody} in WebFlux. It has no order and so runs last: security sees
+ * the request as it came.
+ */
 public final class HiddenKeyWebFilter implements WebFilter {
 
     private final HiddenKey hidden;
@@ -29,9 +32,10 @@ public final class HiddenKeyWebFilter implements WebFilter {
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
         ServerHttpRequest request = exchange.getRequest();
-        if (!hidden.explains(
-                request.getMethod().name(),
-                request.getPath().pathWithinApplication().value())) {
+        String method = request.getMethod().name();
+        String path = request.getPath().pathWithinApplication().value();
+        boolean drains = hidden.drains(method, path);
+        if (!drains && !hidden.takesKey(method, path)) {
             return chain.filter(exchange);
         }
         HttpHeaders headers = request.getHeaders();
@@ -39,8 +43,10 @@ public final class HiddenKeyWebFilter implements WebFilter {
                 .map(HiddenKeyWebFilter::bytes)
                 .defaultIfEmpty(new byte[0])
                 .onErrorMap(DataBufferLimitException.class, e -> HiddenKey.tooLong())
-                .map(body -> asGet(request, HiddenKey.parameters(request.getQueryParams(), headers::getFirst, body)))
-                .flatMap(get -> chain.filter(exchange.mutate().request(get).build()))
+                .map(body -> drains
+                        ? checked(exchange, body)
+                        : withKey(request, HiddenKey.parameters(request.getQueryParams(), headers::getFirst, body)))
+                .flatMap(next -> chain.filter(exchange.mutate().request(next).build()))
                 .onErrorResume(Problem.class, problem -> refuse(exchange.getResponse(), problem));
     }
 
@@ -50,11 +56,23 @@ public final class HiddenKeyWebFilter implements WebFilter {
         return bytes;
     }
 
-    private static ServerHttpRequest asGet(ServerHttpRequest request, MultiValueMap<String, String> parameters) {
+    private static ServerHttpRequest checked(ServerWebExchange exchange, byte[] body) {
+        DrainBody.check(body);
+        return new ServerHttpRequestDecorator(exchange.getRequest()) {
+            @Override
+            public Flux<DataBuffer> getBody() {
+                return body.length == 0
+                        ? Flux.empty()
+                        : Flux.just(exchange.getResponse().bufferFactory().wrap(body));
+            }
+        };
+    }
+
+    private static ServerHttpRequest withKey(ServerHttpRequest request, MultiValueMap<String, String> parameters) {
         return new ServerHttpRequestDecorator(request) {
             @Override
             public HttpMethod getMethod() {
-                return HttpMethod.GET;
+                return HttpMethod.valueOf(HiddenKey.passedAs(request.getMethod().name()));
             }
 
             @Override

@@ -73,6 +73,21 @@ final class Owners {
         return Arrays.stream(owned).mapToDouble(count -> part(count, samples)).toArray();
     }
 
+    /** A version's part of the keys. One whose instances all drain or are down gives its share to the others. */
+    double shareOf(Versions.Version version, double[] byNode) {
+        double drawn = versions.all().stream()
+                .filter(each -> servingVersions.contains(each.name()))
+                .mapToDouble(Versions.Version::shareNow)
+                .sum();
+        double share = drawn == 0
+                ? IntStream.range(0, byNode.length)
+                        .filter(node -> version.has(listed.get(node)))
+                        .mapToDouble(node -> byNode[node])
+                        .sum()
+                : servingVersions.contains(version.name()) ? version.shareNow() / drawn : 0;
+        return Math.rint(1e6 * share) / 1e6;
+    }
+
     /** The part of the keys that have another owner in {@code after}. */
     double movedIn(Owners after) {
         int samples = Math.max(samples(), after.samples());

@@ -8,10 +8,12 @@ import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import dev.gatewaylb.ring.internal.placement.Placement;
 import java.math.BigDecimal;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -23,14 +25,23 @@ final class Preview {
     /** Reading must not be a way to fill the heap. */
     private static final int MOST_ADDED_POINTS = 1 << 21;
 
+    private final Totals totals;
     private final ServiceSnapshot snapshot;
     private final List<String> add;
     private final List<Member> remove;
     private final Map<String, Double> weights;
+    private final @Nullable String version;
 
     /** Without a weight, an instance that is there already keeps its own, and a new one has 1. */
-    Preview(ServiceSnapshot snapshot, @Nullable Object add, @Nullable Object remove, @Nullable String weight) {
-        this.snapshot = snapshot;
+    Preview(
+            Totals totals,
+            @Nullable Object add,
+            @Nullable Object remove,
+            @Nullable String weight,
+            @Nullable String version) {
+        this.version = version;
+        this.totals = totals;
+        this.snapshot = totals.snapshot();
         this.add = Arguments.names(add, snapshot.members(), snapshot.now()).stream()
                 .map(name -> Arguments.identity(name, snapshot.members(), snapshot.now()))
                 .distinct()
@@ -43,6 +54,12 @@ final class Preview {
         if (weight != null && this.add.isEmpty()) {
             throw Problem.malformed("'weight' is the weight of the instances in 'add', and there are none.");
         }
+        if (version != null && !snapshot.service().settings().split().isOn()) {
+            throw Problem.malformed("'version' is given, but the service has no split.");
+        }
+        if (version != null && !addsNew()) {
+            throw Problem.malformed("'version' is the version of the new instances in 'add', and there are none.");
+        }
         for (String name : this.add) {
             weights.put(name, weight == null ? weights.getOrDefault(name, 1.0) : weight(weight));
         }
@@ -52,6 +69,10 @@ final class Preview {
             }
             weights.remove(member.id());
         }
+    }
+
+    private boolean addsNew() {
+        return !snapshot.members().weights().keySet().containsAll(add);
     }
 
     private static double weight(String text) {
@@ -78,7 +99,7 @@ final class Preview {
                     .filter(Predicate.not(snapshot.members().weights()::containsKey))
                     .forEach(eligible::add);
         }
-        Members previewed = snapshot.members().preview(after, weights, null);
+        Members previewed = snapshot.members().preview(after, weights, version);
         Owners owners = new Owners(previewed, eligible, snapshot.now());
         double[] sharesAfter = owners.shares();
         // The new ring's nodes come first, so that its picture's numbers point into this list.
@@ -86,21 +107,31 @@ final class Preview {
                         after.nodes().stream(), remove.stream().map(Member::id))
                 .map(id -> new Answers.ShareChange(id, share(id, before, sharesBefore), share(id, after, sharesAfter)))
                 .toList();
+        List<Totals.OfInstance> lost = remove.stream().map(totals::of).toList();
+        long pins = lost.stream().mapToLong(Totals.OfInstance::pinsAtLeast).sum();
         return new Answers.Previewed(
                 snapshot.service().id(),
                 add,
                 remove.stream().map(Member::id).toList(),
                 snapshot.owners().movedIn(owners),
-                remove.stream()
-                        .mapToLong(member -> snapshot.pinCounts().pins(member.id()))
-                        .sum(),
-                remove.stream().mapToInt(Member::inFlight).sum(),
-                snapshot.secondsSinceLastCookie(remove),
-                Formats.LOCAL,
+                (lost.isEmpty() || totals.countsAllPins()) && !rebalancesPins() ? pins : null,
+                pins,
+                lost.stream().mapToInt(Totals.OfInstance::inFlight).sum(),
+                lost.stream()
+                        .map(Totals.OfInstance::secondsSinceLastCookie)
+                        .filter(Objects::nonNull)
+                        .min(Comparator.naturalOrder())
+                        .orElse(null),
+                totals.others().countsCover(),
                 Fingerprint.of(previewed).toString(),
                 shares,
                 owners.picture(),
                 notes());
+    }
+
+    /** Stores hold digests, so nobody can tell which pinned keys would get another owner. */
+    private boolean rebalancesPins() {
+        return snapshot.rebalances() && !add.isEmpty();
     }
 
     private Placement place() {
@@ -126,12 +157,18 @@ final class Preview {
 
     private List<String> notes() {
         ServiceSettings settings = snapshot.service().settings();
-        List<String> notes = snapshot.notes();
+        List<String> notes = totals.notes();
         if (snapshot.suppliers().note() != null) {
             notes.add("After the change, the suppliers may allow other instances than now, or not the added ones.");
         }
         if (snapshot.has(Affinity.Holder.NOBODY)) {
             notes.add("On a route with sticky: none, each key that moves is a broken session.");
+        }
+        if (rebalancesPins()) {
+            notes.add("On a route with rebalance, the pins of the keys that move follow them. They cannot be counted.");
+        }
+        if (settings.split().isOn() && addsNew() && version == null) {
+            notes.add("The new instances count as having no version. Give 'version' to see the split place them.");
         }
         if (!add.isEmpty() && !settings.warmUp().isZero()) {
             notes.add("The keys move over the " + Formats.span(settings.warmUp().toSeconds()) + " of warm-up.");

@@ -2,7 +2,6 @@ package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Service;
-import dev.gatewaylb.ring.internal.discovery.Discovery;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
@@ -16,12 +15,12 @@ import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
 import org.springframework.boot.actuate.endpoint.EndpointId;
+import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
-import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import org.springframework.http.HttpStatus;
 import org.springframework.lang.Nullable;
 import org.springframework.util.MimeTypeUtils;
@@ -41,33 +40,36 @@ public final class RingEndpoint {
     private final Drains drains;
     private final @Nullable SharedPinStores redis;
     private final boolean writable;
-    private final SupplierQuery suppliers;
+    private final Gateways gateways;
     private final Stopping stopping;
     private final StateReader reader;
     private final Explainer explainer;
+    private final Forgetter forgetter;
 
     public RingEndpoint(
             RouteRegistry rings,
-            Discovery discovery,
+            Gateways gateways,
             Drains drains,
             @Nullable SharedPinStores redis,
-            LoadBalancerClientFactory clients,
             EndpointAccessResolver access) {
         this.rings = rings;
 
         this.drains = drains;
         this.redis = redis;
         this.writable = access.accessFor(ID, Access.READ_ONLY) == Access.UNRESTRICTED;
-        this.suppliers = new SupplierQuery(discovery, clients);
-        this.stopping = new Stopping(drains, rings.clock().millis());
-        this.reader = new StateReader(rings, stopping);
-        this.explainer = new Explainer(suppliers, redis);
+        this.gateways = gateways;
+        this.stopping = new Stopping(drains);
+        this.reader = new StateReader(rings);
+        this.explainer = new Explainer(gateways.suppliers(), redis);
+        this.forgetter = new Forgetter(redis);
     }
 
     @ReadOperation
     public WebEndpointResponse<Object> state() {
         Map<String, Answers.ServiceState> services = new LinkedHashMap<>();
-        rings.services().forEach((id, service) -> services.put(id, snapshot(service, reader::read)));
+        Map<String, Service> all = rings.services();
+        OtherGateways others = gateways.ask(all.values());
+        all.forEach((id, service) -> services.put(id, tell(service, others, reader::read)));
         String store = redis == null || !redis.inUse() ? null : redis.available() ? "up" : "down";
         return new WebEndpointResponse<>(new Answers.State(
                 Formats.time(rings.clock().millis()),
@@ -96,15 +98,17 @@ public final class RingEndpoint {
             @Nullable Object add,
             @Nullable Object remove,
             @Nullable Object weight,
+            @Nullable Object version,
             @Nullable Object instance) {
         return answer(() -> switch (kind) {
-            case "routes" -> explainer.explain(route(name), Arguments.one("key", key), Arguments.one("cookie", cookie));
+            case "routes" -> explainer.explain(route(name), given(name, key, cookie));
             case "services" ->
                 readService(
                         service(name),
                         add,
                         remove,
                         Arguments.one("weight", weight),
+                        Arguments.one("version", version),
                         Arguments.one("instance", instance));
             default -> throw Problem.unknown("path", kind, PATHS);
         });
@@ -115,26 +119,33 @@ public final class RingEndpoint {
             @Nullable Object add,
             @Nullable Object remove,
             @Nullable String weight,
+            @Nullable String version,
             @Nullable String instance) {
         boolean changes = weight != null
+                || version != null
                 || !Arguments.all(add).isEmpty()
                 || !Arguments.all(remove).isEmpty();
         if (changes && instance != null) {
             throw Problem.malformed("Give 'instance', or 'add' and 'remove', but not both.");
         }
-        return snapshot(service, snapshot -> {
+        return tell(service, totals -> {
+            ServiceSnapshot snapshot = totals.snapshot();
             if (instance != null) {
-                return stopping.of(snapshot, Arguments.member(instance, snapshot.members(), snapshot.now()));
+                return stopping.of(totals, Arguments.member(instance, snapshot.members(), snapshot.now()));
             }
             return changes
-                    ? new Preview(snapshot, add, remove, weight).compare(reader.shares(snapshot))
-                    : reader.read(snapshot);
+                    ? new Preview(totals, add, remove, weight, version).compare(reader.shares(snapshot))
+                    : reader.read(totals);
         });
     }
 
     @WriteOperation
     public WebEndpointResponse<Object> drain(
-            @Selector String kind, @Selector String name, @Nullable Object instance, @Nullable Object drain) {
+            @Selector String kind,
+            @Selector String name,
+            @Nullable Object instance,
+            @Nullable Object drain,
+            @Nullable Object deadline) {
         return answer(() -> {
             if (!kind.equals("services")) {
                 throw Problem.unknown("path", kind, PATHS);
@@ -148,19 +159,42 @@ public final class RingEndpoint {
             Member member =
                     Arguments.member(id, service.members(), rings.clock().millis());
             boolean drained = "true".equals(wanted);
-            if (!drains.set(service, member, drained) && !drained && drains.shared(service, member.id())) {
+            if (drained) {
+                drains.drain(service, member, deadline == null ? null : Arguments.duration("deadline", deadline));
+            } else if (deadline != null) {
+                throw Problem.malformed("An undrain has no 'deadline'.");
+            } else if (!drains.undrain(service, member)) {
                 throw new Problem(
                         HttpStatus.SERVICE_UNAVAILABLE,
                         "The instance is drained for every gateway, and Redis does not answer. Undrain it when Redis"
                                 + " is back.");
             }
-            return snapshot(service, snapshot -> stopping.of(snapshot, member));
+            return tell(service, totals -> stopping.of(totals, member));
         });
     }
 
+    @DeleteOperation
+    public WebEndpointResponse<Object> forget(
+            @Selector String kind, @Selector String name, @Nullable Object key, @Nullable Object cookie) {
+        return answer(() -> {
+            if (!kind.equals("routes")) {
+                throw Problem.unknown("path", kind, List.of("routes/{route}"));
+            }
+            return forgetter.forget(route(name), given(name, key, cookie));
+        });
+    }
+
+    private GivenKey given(String route, @Nullable Object key, @Nullable Object cookie) {
+        return GivenKey.of(route(route), Arguments.one("key", key), Arguments.one("cookie", cookie));
+    }
+
+    private <T> T tell(Service service, Function<Totals, T> telling) {
+        return tell(service, gateways.ask(List.of(service)), telling);
+    }
+
     /** One at a time, so that many readers take one core at most from live traffic. */
-    private synchronized <T> T snapshot(Service service, Function<ServiceSnapshot, T> tell) {
-        return tell.apply(ServiceSnapshot.of(service, rings, suppliers));
+    private synchronized <T> T tell(Service service, OtherGateways others, Function<Totals, T> telling) {
+        return telling.apply(new Totals(ServiceSnapshot.of(service, rings, gateways.suppliers()), others));
     }
 
     private Route route(String name) {

@@ -129,7 +129,7 @@ public final class RingMetrics implements MeterBinder {
             if (reason.moves()) {
                 meters.counter(
                         "moves",
-                        "Pinned sessions that lost their instance",
+                        "Pinned sessions that lost their instance, or were moved as the operator asked",
                         tags.and("cause", reason.label()),
                         () -> count(name, route -> route.moves(reason)));
             }

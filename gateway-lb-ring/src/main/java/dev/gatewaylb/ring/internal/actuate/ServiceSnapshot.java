@@ -2,22 +2,25 @@ package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.affinity.Group;
+import dev.gatewaylb.ring.internal.cluster.Decider;
+import dev.gatewaylb.ring.internal.cluster.Drain;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.cluster.Versions;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.Lifetime;
 import dev.gatewaylb.ring.pin.Pin;
-import java.util.ArrayList;
-import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
 
-/** One service at one moment, from which the state, a preview or a drain's answer is told. */
+/** One service on this gateway at one moment, from which the state, a preview or a drain's answer is told. */
 record ServiceSnapshot(
         Service service,
         Members members,
         List<Group> groups,
+        boolean rebalances,
         PinCounts pinCounts,
         SupplierQuery.Verdict suppliers,
         Owners owners,
@@ -29,12 +32,22 @@ record ServiceSnapshot(
         List<Group> groups = rings.groups().stream()
                 .filter(group -> group.service().equals(service))
                 .toList();
-        PinCounts pinCounts = new PinCounts(groups);
+        boolean rebalances = rings.routes().values().stream()
+                .anyMatch(route -> route.service().equals(service)
+                        && !route.config().rebalance().isZero());
+        PinCounts pinCounts = new PinCounts(groups, rings.clock().millis());
         long now = rings.clock().millis();
         Members members = service.members();
 
         return new ServiceSnapshot(
-                service, members, groups, pinCounts, verdict, new Owners(members, verdict.eligible(), now), now);
+                service,
+                members,
+                groups,
+                rebalances,
+                pinCounts,
+                verdict,
+                new Owners(members, verdict.eligible(), now),
+                now);
     }
 
     boolean has(Affinity.Holder holder) {
@@ -45,35 +58,43 @@ record ServiceSnapshot(
         return groups.stream().anyMatch(group -> group.sticky().isInId());
     }
 
-    /** When a session of this mode that was last used at the time is over; 0 if the service has no such group. */
-    long expiry(Affinity.Holder holder, long lastUsed) {
+    /** When a session of these groups that was last used at the time is over; 0 if there is no such group. */
+    long expiry(Predicate<Group> among, long lastUsed) {
         Pin pin = new Pin("", lastUsed, lastUsed);
         return groups.stream()
-                .filter(group -> group.holder() == holder)
+                .filter(among)
                 .mapToLong(group -> Lifetime.of(group.ttl()).expiry(pin))
                 .max()
                 .orElse(0);
     }
 
-    @Nullable
-    Long secondsSinceLastCookie(Collection<Member> among) {
-        return Formats.secondsSince(
-                among.stream().mapToLong(Member::lastCookie).max().orElse(0), now);
+    Usage usage(Member member) {
+        String id = member.id();
+        long lastCookie = member.lastCookie();
+        long cookieEnd = lastCookie == 0 ? 0 : expiry(group -> group.holder() == Affinity.Holder.CLIENT, lastCookie);
+        long pinsEnd =
+                Math.max(pinCounts.own().lastExpiry(id), pinCounts.copies().lastExpiry(id));
+        return new Usage(
+                takes(member),
+                member.inFlight(),
+                pinCounts.own().pins(id),
+                pinCounts.copies().pins(id),
+                Math.max(0, pinsEnd - now),
+                lastCookie == 0 ? Usage.NEVER : Math.max(0, now - lastCookie),
+                Math.max(0, cookieEnd - now));
     }
 
-    /** What the counts leave out. The caller may add to the list. */
-    List<String> notes() {
-        List<String> notes = new ArrayList<>();
-        if (has(Affinity.Holder.SHARED_STORE)) {
-            notes.add("An instance's pins are those that this gateway has seen. Other gateways may have seen more.");
+    private Usage.Takes takes(Member member) {
+        int node = Collections.binarySearch(members.placement().nodes(), member.id());
+        if (node >= 0 && !member.draining()) {
+            return Usage.Takes.ALL;
+        } else if (node >= 0 && owners.takesNewKeys(node)) {
+            return Usage.Takes.FALLBACK;
         }
-        if (has(Affinity.Holder.CLIENT)) {
-            notes.add((hasSessionIds() ? "Sessions that carry their own pin" : "Cookie sessions")
-                    + " cannot be counted. They show as the time since this gateway last saw one.");
-        }
-        if (suppliers.note() != null) {
-            notes.add(suppliers.note());
-        }
-        return notes;
+        Drain drain = member.drain();
+        Versions.Version version = members.versions().of(member);
+        boolean over = (drain != null && now >= drain.deadline()) || (version != null && version.recalled());
+        // By then every session is treated alike, so any name shows whether they have somewhere to go.
+        return over && Decider.evicts(members, member, member.id(), now) ? Usage.Takes.NOTHING : Usage.Takes.PINNED;
     }
 }

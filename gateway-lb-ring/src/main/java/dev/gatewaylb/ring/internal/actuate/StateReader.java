@@ -23,7 +23,6 @@ import java.util.stream.IntStream;
 final class StateReader {
 
     private final RouteRegistry registry;
-    private final Stopping stopping;
     private final Map<Placement, Shares> shares = new WeakHashMap<>();
 
     private static final class Shares {
@@ -38,9 +37,8 @@ final class StateReader {
         }
     }
 
-    StateReader(RouteRegistry registry, Stopping stopping) {
+    StateReader(RouteRegistry registry) {
         this.registry = registry;
-        this.stopping = stopping;
     }
 
     /** By node. */
@@ -55,11 +53,12 @@ final class StateReader {
         return known.byNode;
     }
 
-    Answers.ServiceState read(ServiceSnapshot snapshot) {
+    Answers.ServiceState read(Totals totals) {
+        ServiceSnapshot snapshot = totals.snapshot();
         Service service = snapshot.service();
         double[] byNode = shares(snapshot);
         List<Member> members = snapshot.members().present(snapshot.now());
-        List<String> notes = snapshot.notes();
+        List<String> notes = totals.notes();
         if (service.doubtsEmpty()) {
             notes.add("The registry lists no instances. The last ring serves until empty-grace has passed.");
         }
@@ -74,12 +73,12 @@ final class StateReader {
                         Formats.secondsSince(service.lastAnswer(), snapshot.now()),
                         service.registryErrors(),
                         service.registryFailing()),
-                Formats.LOCAL,
-                service.inFlight(),
+                totals.others().countsCover(),
+                totals.inFlight(),
                 IntStream.range(0, members.size())
-                        .mapToObj(
-                                node -> instance(snapshot, members.get(node), node < byNode.length ? byNode[node] : 0))
+                        .mapToObj(node -> instance(totals, members.get(node), node < byNode.length ? byNode[node] : 0))
                         .toList(),
+                versions(totals, byNode),
                 snapshot.groups().stream().map(group -> group(snapshot, group)).toList(),
                 registry.routes().values().stream()
                         .filter(route -> route.service().equals(service))
@@ -90,20 +89,48 @@ final class StateReader {
                 notes);
     }
 
-    private Answers.InstanceState instance(ServiceSnapshot snapshot, Member member, double share) {
+    private static Answers.InstanceState instance(Totals totals, Member member, double share) {
+        long now = totals.snapshot().now();
+        Totals.OfInstance use = totals.of(member);
+        Long deadline = Stopping.deadline(member);
         return new Answers.InstanceState(
                 member.id(),
                 member.instance().address(),
                 member.instance().weight(),
-                member.state(snapshot.now()).label(),
+                member.version(),
+                member.state(now).label(),
                 Stopping.drainedBy(member),
+                deadline == null ? null : Formats.time(deadline),
+                deadline == null ? null : Formats.secondsUntil(deadline, now),
                 share,
-                member.inFlight(),
+                use.inFlight(),
                 member.answers(),
-                snapshot.pinCounts().pins(member.id()),
-                Formats.secondsUntil(snapshot.pinCounts().lastExpiry(member.id()), snapshot.now()),
-                Formats.secondsSince(member.lastCookie(), snapshot.now()),
-                stopping.waitingFor(snapshot, member).isEmpty());
+                use.pins(),
+                use.pinsAtLeast(),
+                use.secondsUntilLastPinExpires(),
+                use.secondsSinceLastCookie(),
+                Stopping.waitingFor(totals, use).isEmpty(),
+                totals.others().verdictCovers());
+    }
+
+    private static List<Answers.VersionState> versions(Totals totals, double[] byNode) {
+        ServiceSnapshot snapshot = totals.snapshot();
+        Versions versions = snapshot.members().versions();
+        List<Member> present = snapshot.members().present(snapshot.now());
+        return versions.all().stream()
+                .map(version -> new Answers.VersionState(
+                        version.name(),
+                        version.share(),
+                        snapshot.owners().shareOf(version, byNode),
+                        version.recalled(),
+                        version.members().size(),
+                        totals.countsAllPins()
+                                ? present.stream()
+                                        .filter(member -> version.equals(versions.of(member)))
+                                        .mapToLong(member -> totals.of(member).pinsAtLeast())
+                                        .sum()
+                                : null))
+                .toList();
     }
 
     private static Answers.GroupState group(ServiceSnapshot snapshot, Group group) {
@@ -118,7 +145,12 @@ final class StateReader {
                 store == null ? null : store.dropped() + store.sharedDropped(),
                 shared.isPresent() ? shared.getAsLong() : null,
                 group.holder() == Affinity.Holder.CLIENT
-                        ? snapshot.secondsSinceLastCookie(snapshot.members().all())
+                        ? Formats.secondsSince(
+                                snapshot.members().all().stream()
+                                        .mapToLong(Member::lastCookie)
+                                        .max()
+                                        .orElse(0),
+                                snapshot.now())
                         : null);
     }
 

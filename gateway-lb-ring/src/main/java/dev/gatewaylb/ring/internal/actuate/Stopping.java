@@ -1,106 +1,137 @@
 package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.Printable;
-import dev.gatewaylb.ring.internal.affinity.Affinity;
+import dev.gatewaylb.ring.internal.cluster.Drain;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.discovery.RegisteredInstance;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Says whether stopping an instance would break anything that this gateway knows of. */
+/** Says whether stopping an instance would break anything. When in doubt, it would. */
 final class Stopping {
-
     private static final int MOST_METADATA = 64;
-
     private static final Pattern USER_INFO = Pattern.compile("(?<=://)[^/@\\s]+(?=@)");
 
     private final Drains drains;
-    private final long startedAt;
 
-    Stopping(Drains drains, long startedAt) {
+    Stopping(Drains drains) {
         this.drains = drains;
-        this.startedAt = startedAt;
     }
 
-    Answers.Stop of(ServiceSnapshot snapshot, Member member) {
-        List<String> waitingFor = waitingFor(snapshot, member);
-        List<String> notes = snapshot.notes();
+    Answers.Stop of(Totals totals, Member member) {
+        ServiceSnapshot snapshot = totals.snapshot();
+        Totals.OfInstance use = totals.of(member);
+        List<String> waitingFor = waitingFor(totals, use);
+        List<String> notes = totals.notes();
         boolean shared = drains.shared(snapshot.service(), member.id());
         if (member.drained() && !shared) {
             notes.add("This drain is local: no other gateway knows of it, and it ends when this one restarts. "
-                    + (drains.hasRedis()
-                            ? "Redis did not answer; drain again when it is back."
+                    + (totals.others().shared()
+                            ? "Redis did not answer; the drain is shared as soon as it does."
                             : "Drain the instance on each gateway, or by its metadata."));
         }
         if (member.instance().draining()) {
             notes.add("The registry drains this instance, which an undrain here does not change.");
         }
+        if (member.shareless()) {
+            notes.add("The split gives its version no new sessions, which an undrain here does not change.");
+        }
+        Long deadline = deadline(member);
         return new Answers.Stop(
                 snapshot.service().id(),
                 member.id(),
                 member.instance().address(),
+                member.version(),
                 member.state(snapshot.now()).label(),
                 drainedBy(member),
-                !member.drained() ? null : shared ? "every gateway" : Formats.LOCAL,
+                !member.drained() ? null : shared ? Formats.EVERY : Formats.LOCAL,
+                deadline == null ? null : Formats.time(deadline),
+                deadline == null ? null : Formats.secondsUntil(deadline, snapshot.now()),
                 waitingFor.isEmpty(),
+                totals.others().verdictCovers(),
                 waitingFor,
-                Formats.LOCAL,
-                member.inFlight(),
-                snapshot.pinCounts().pins(member.id()),
-                Formats.secondsUntil(snapshot.pinCounts().lastExpiry(member.id()), snapshot.now()),
-                Formats.secondsSince(member.lastCookie(), snapshot.now()),
+                totals.others().countsCover(),
+                use.inFlight(),
+                use.pins(),
+                use.pinsAtLeast(),
+                use.secondsUntilLastPinExpires(),
+                use.secondsSinceLastCookie(),
                 metadata(member),
                 notes);
     }
 
     static @Nullable String drainedBy(Member member) {
-        return member.drained() ? "operator" : member.instance().draining() ? "registry" : null;
+        return member.drained()
+                ? "operator"
+                : member.instance().draining() ? "registry" : member.shareless() ? "split" : null;
+    }
+
+    static @Nullable Long deadline(Member member) {
+        Drain drain = member.drain();
+        return drain != null && drain.hasDeadline() ? drain.deadline() : null;
     }
 
     /** Empty if it is safe to stop. */
-    List<String> waitingFor(ServiceSnapshot snapshot, Member member) {
-        long now = snapshot.now();
+    static List<String> waitingFor(Totals totals, Totals.OfInstance use) {
         List<String> reasons = new ArrayList<>();
-        int node = Collections.binarySearch(snapshot.members().placement().nodes(), member.id());
-        if (node >= 0 && drainedBy(member) == null) {
+        if (use.here().takes() == Usage.Takes.ALL) {
             reasons.add("It is not draining, so new sessions can arrive.");
-        } else if (node >= 0 && snapshot.owners().takesNewKeys(node)) {
+        } else if (use.here().takes() == Usage.Takes.FALLBACK) {
             reasons.add("No other instance is available, so it still takes new sessions.");
+        } else {
+            gateways(use, Usage.Takes.ALL)
+                    .ifPresent(
+                            names -> reasons.add("It is not draining on " + names + ", so new sessions can arrive."));
+            gateways(use, Usage.Takes.FALLBACK)
+                    .ifPresent(names -> reasons.add(
+                            "No other instance is available to " + names + ", so it still takes new sessions."));
         }
-        int inFlight = member.inFlight();
-        if (inFlight > 0) {
-            reasons.add("It has " + Formats.count(inFlight, "request") + " in flight.");
+        if (use.inFlight() > 0) {
+            reasons.add("It has " + Formats.count(use.inFlight(), "request") + " in flight.");
         }
-        long pins = snapshot.pinCounts().pins(member.id());
-        if (pins > 0) {
-            reasons.add("It has " + Formats.count(pins, "pin") + ". Unless used again, the last expires in "
-                    + wait(snapshot.pinCounts().lastExpiry(member.id()), now) + ".");
+        // After its deadline or a recall, a pin that names it only says that its session has yet to come back and move.
+        if (Stream.concat(Stream.of(use.here()), use.elsewhere().values().stream())
+                .anyMatch(usage -> usage.takes() != Usage.Takes.NOTHING)) {
+            reasons.addAll(sessions(totals, use));
         }
-        long cookiesEnd = member.lastCookie() == 0 ? 0 : snapshot.expiry(Affinity.Holder.CLIENT, member.lastCookie());
-        // A gateway that has just started has seen none of the sessions that cookies and Redis carry over.
-        long unseenEnd = Math.max(
-                snapshot.expiry(Affinity.Holder.CLIENT, startedAt),
-                snapshot.expiry(Affinity.Holder.SHARED_STORE, startedAt));
-        if (cookiesEnd > now) {
-            reasons.add(
-                    snapshot.hasSessionIds()
-                            ? "It has a session. Unless used again, that counts as over in " + wait(cookiesEnd, now)
-                                    + "."
-                            : "It has a cookie session. Unless used again, that expires in " + wait(cookiesEnd, now)
-                                    + ".");
-        } else if (unseenEnd > now && pins == 0) {
-            reasons.add("Sessions from before this gateway started may live for another " + wait(unseenEnd, now) + ".");
-        }
+        reasons.addAll(totals.others().doubts());
         return reasons;
     }
 
-    private static String wait(long until, long now) {
-        return Formats.span(Formats.secondsUntil(until, now));
+    private static Optional<String> gateways(Totals.OfInstance use, Usage.Takes takes) {
+        List<String> names = use.elsewhere().entrySet().stream()
+                .filter(each -> each.getValue().takes() == takes)
+                .map(Map.Entry::getKey)
+                .toList();
+        return names.isEmpty() ? Optional.empty() : Optional.of(Printable.list(names));
+    }
+
+    private static List<String> sessions(Totals totals, Totals.OfInstance use) {
+        List<String> reasons = new ArrayList<>();
+        if (use.pinsAtLeast() > 0) {
+            reasons.add("It has " + (use.pins() == null ? "at least " : "") + Formats.count(use.pinsAtLeast(), "pin")
+                    + ". Unless used again, the last expires in " + Formats.span(use.secondsUntilLastPinExpires())
+                    + ".");
+        } else if (!totals.redisCounted()) {
+            reasons.add("Its pins in Redis could not be counted just now.");
+        }
+        if (use.secondsUntilLastCookieExpires() > 0) {
+            reasons.add((totals.snapshot().hasSessionIds()
+                            ? "It has a session. Unless used again, that counts as over in "
+                            : "It has a cookie session. Unless used again, that expires in ")
+                    + Formats.span(use.secondsUntilLastCookieExpires()) + ".");
+        } else if (totals.secondsUntilUnseenExpire() > 0 && use.pinsAtLeast() == 0) {
+            reasons.add("Sessions from before "
+                    + (totals.others().shared() ? "a gateway last stopped, or Redis began," : "this gateway started")
+                    + " may live for another " + Formats.span(totals.secondsUntilUnseenExpire()) + ".");
+        }
+        return reasons;
     }
 
     private static Map<String, String> metadata(Member member) {

@@ -14,6 +14,7 @@ import dev.gatewaylb.ring.pin.Pin;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
@@ -49,24 +50,33 @@ final class LearnedSession extends StoreSession {
         if (resolved) {
             return super.refresh(now);
         }
+        return resolve(at -> lookUp(at, now)).thenCompose(byKey -> byKey ? super.refresh(now) : storeStarted());
+    }
+
+    @Override
+    public CompletableFuture<Void> peek(long now) {
+        return resolve(this::peekAt).thenCompose(byKey -> byKey ? super.peek(now) : DONE);
+    }
+
+    /** Looks for the live id. Yields true if there is none, and the key takes over. */
+    private CompletableFuture<Boolean> resolve(Function<Digest, CompletableFuture<Optional<Pin>>> lookUp) {
         resolved = true;
         CompletableFuture<Void> search = DONE;
         for (String id : carried) {
-            search = search.thenCompose(done -> consider(id, now));
+            search = search.thenCompose(done -> consider(id, lookUp));
         }
-        return search.thenCompose(done -> {
-            if (live == null && fallback != null) {
+        return search.thenApply(done -> {
+            if (claims()) {
                 useKey(fallback);
-                return super.refresh(now);
             }
-            return storeStarted();
+            return claims();
         });
     }
 
     /** Of several ids with a pin, the latest is live: the backend issued it when it no longer knew the others. */
-    private CompletableFuture<Void> consider(String id, long now) {
+    private CompletableFuture<Void> consider(String id, Function<Digest, CompletableFuture<Optional<Pin>>> lookUp) {
         Digest at = id.equals(key) ? requireNonNull(digest) : Digest.of(id);
-        return lookUp(at, now).thenAccept(found -> {
+        return lookUp.apply(at).thenAccept(found -> {
             if (found.isPresent() && (pin == null || found.get().created() > pin.created())) {
                 live = id;
                 key = id;

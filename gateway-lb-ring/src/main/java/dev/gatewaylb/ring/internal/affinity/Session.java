@@ -61,6 +61,11 @@ public class Session {
         return DONE;
     }
 
+    /** Finds the pin as a request would, but leaves no trace in any store. */
+    public CompletableFuture<Void> peek(long now) {
+        return refresh(now);
+    }
+
     /** Claims or moves the pin. If another request was first, takes its pin and yields false. */
     public CompletableFuture<Boolean> pinTo(String instance) {
         long now = group.service().now();

@@ -67,6 +67,15 @@ class StoreSession extends Session {
     }
 
     @Override
+    public CompletableFuture<Void> peek(long now) {
+        return digest == null ? DONE : peekAt(digest).thenAccept(found -> pin = found.orElse(null));
+    }
+
+    final CompletableFuture<Optional<Pin>> peekAt(Digest at) {
+        return ask(timeout -> store().peek(at, timeout));
+    }
+
+    @Override
     public CompletableFuture<Boolean> pinTo(String instance) {
         Digest at = requireNonNull(digest);
         Pin from = pin;

@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.cluster;
 
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.Locale;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
@@ -99,6 +100,11 @@ public final class Member {
     /** Its drain, whatever the cause, with the deadline that applies. */
     public @Nullable Drain drain() {
         return retirement.drain;
+    }
+
+    /** Since when the registry or the split drains it, if either does. */
+    public OptionalLong drainingSince() {
+        return retirement.declaredAt();
     }
 
     /** Whether the split drains it: its version has no share, or is recalled. */

@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.internal.cluster;
 
 import java.time.Duration;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** A member's way out of service at an operator's wish: a drain, whatever its cause, or a recall. */
@@ -37,6 +38,10 @@ final class Retirement {
 
     synchronized void declaredAt(long earlier) {
         declaredAt = declaredAt == NEVER ? NEVER : Math.min(declaredAt, earlier);
+    }
+
+    synchronized OptionalLong declaredAt() {
+        return declaredAt == NEVER ? OptionalLong.empty() : OptionalLong.of(declaredAt);
     }
 
     boolean isUnderWay() {

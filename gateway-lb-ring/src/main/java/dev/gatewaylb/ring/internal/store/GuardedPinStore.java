@@ -109,6 +109,25 @@ public final class GuardedPinStore extends AbstractPinStore<GuardedPinStore.Copy
     }
 
     @Override
+    public CompletableFuture<Optional<Pin>> peek(Digest key, Duration wait) {
+        Digest id = PinIds.of(scope, key);
+        Copy copy = get(id);
+        return calls.call(wait, store -> store.find(id, timeout).thenApply(found -> found.map(this::checked)))
+                .thenApply(found -> copy != null && wouldReplace(copy, found.orElse(null)) ? pinOf(copy) : found)
+                .exceptionally(error -> pinOf(copy));
+    }
+
+    /** Whether {@link #replay} would write the copy over what the store has. */
+    private boolean wouldReplace(Copy copy, @Nullable Pin found) {
+        if (found == null) {
+            return copy.isLocal() || calls.brokeSince(copy.confirmedAt);
+        }
+        return copy.isRemoval()
+                ? found.created() <= copy.pin().created()
+                : copy.isLocal() && found.instance().equals(copy.stored);
+    }
+
+    @Override
     @SuppressWarnings("FutureReturnValueIgnored") // No request waits for a renewal.
     public void renew(Digest key, Pin pin, long now) {
         if (!lifetime().isFresh(pin, now)) {

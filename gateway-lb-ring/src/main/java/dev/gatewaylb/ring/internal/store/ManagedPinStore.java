@@ -4,6 +4,7 @@ import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import dev.gatewaylb.ring.pin.PinStore;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -18,6 +19,11 @@ public interface ManagedPinStore extends PinStore, AutoCloseable {
 
     /** {@link #renew(Digest, Pin)} for a caller that has just read the clock. */
     void renew(Digest key, Pin pin, long now);
+
+    /** What {@link #find} would yield, but it keeps no copy and writes nothing. */
+    default CompletableFuture<Optional<Pin>> peek(Digest key, Duration timeout) {
+        return find(key, timeout);
+    }
 
     /** Applies new limits to the pins already held and to later ones. */
     void limit(Duration ttl, long maxPins);
@@ -56,6 +62,11 @@ public interface ManagedPinStore extends PinStore, AutoCloseable {
      */
     default OptionalLong sharedSize() {
         return OptionalLong.empty();
+    }
+
+    /** The pins on the server, from all gateways. It fails if the server does, or if the store cannot list them. */
+    default CompletableFuture<PinTally> sharedTally() {
+        return CompletableFuture.failedFuture(new UnsupportedOperationException("This store cannot list shared pins"));
     }
 
     /** The ceiling of {@link #sharedSize()}; 0 for a local store. */

@@ -21,4 +21,6 @@ public interface SharedPinStores {
     void observe(StoreObserver observer);
 
     DrainBoard drains();
+
+    Roster roster();
 }

@@ -18,6 +18,8 @@ public interface StoreObserver {
         /** Reading other gateways' changes, drains or the number of pins. */
         POLL,
         DRAIN,
+        /** Keeping the roster of gateways, and exchanging their reports. */
+        REPORT,
         CONNECT
     }
 

@@ -28,6 +28,7 @@ import dev.gatewaylb.testing.Output;
 import dev.gatewaylb.testing.TestClock;
 import dev.gatewaylb.testing.TestGateway;
 import dev.gatewaylb.testing.TestRegistry;
+import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.time.Clock;
 import java.time.Duration;
@@ -62,7 +63,11 @@ class EndpointTest {
             gateway.ring:
               refresh-interval: 1h
               cookie.secrets: [ "${innocent-name}" ]
-              services: { lingering.linger: 2m, nginx.placement: nginx, twin-nginx.placement: nginx }
+              services:
+                lingering.linger: 2m
+                nginx.placement: nginx
+                twin-nginx.placement: nginx
+                split: { drain-timeout: 10m, split: { shares: { v1: 60, v2: 20, v3: 10, bad: 10 }, recall: [ bad ] } }
             """.formatted(SECRET)
             + ROUTES
             + Stream.of(
@@ -78,15 +83,22 @@ class EndpointTest {
                             "bad",
                             "empty",
                             "memory",
-                            "zoned")
+                            "zoned",
+                            "split",
+                            "deadline",
+                            "script",
+                            "forget")
                     .map(name -> route(name, ring()))
                     .collect(Collectors.joining())
             + Stream.of("ring", "nginx", "none")
                     .map(name -> route(name, ring("sticky: none")))
                     .collect(Collectors.joining())
-            + Stream.of("cookie", "cookie-drain", "cookie-key")
+            + Stream.of("cookie", "cookie-drain", "cookie-key", "cookie-preview", "pasted")
                     .map(name -> route(name, ring("sticky: cookie")))
                     .collect(Collectors.joining())
+            + route("rebalanced", ring("rebalance: 1m"))
+            + route("pasted-id", "{ name: Ring, args: { learn: 'cookie:SID' } }")
+            + route("pasted-key", "{ name: Ring, args: { key: 'header:User,cookie:uid' } }")
             + route("learn", "{ name: Ring, args: { learn: 'header:Session' } }");
 
     @AutoClose
@@ -489,6 +501,186 @@ class EndpointTest {
                 .isTrue();
     }
 
+    @Test
+    void aPreviewDoesNotClaimToCountCookieSessions() {
+        gateway.serve("cookie-preview", named(a), named(b));
+        gateway.backendsOf("/cookie-preview/", keys("user", 10));
+
+        JsonNode preview = operator.read("/services/cookie-preview?remove=A");
+
+        assertThat(preview.has("pinsBroken")).isFalse();
+        assertThat(preview.get("notes").toString()).contains("cannot be counted");
+        assertThat(row(operator.read("/services/cookie-preview"), "A").has("pins"))
+                .isFalse();
+    }
+
+    @Test
+    void aPreviewDoesNotClaimThatPinsStayWhereTheyAreRebalanced() {
+        gateway.serve("rebalanced", named(a));
+        Map<String, String> before = gateway.backendsOf("/rebalanced/", keys("user", 20));
+
+        JsonNode preview = operator.read("/services/rebalanced?add=B");
+
+        assertThat(preview.has("pinsBroken")).isFalse();
+        assertThat(preview.get("notes").toString()).contains("rebalance");
+        gateway.serve("rebalanced", named(a), named(b));
+        clock.advance(Duration.ofSeconds(61));
+        Map<String, String> explained = before.keySet().stream()
+                .collect(Collectors.toMap(
+                        user -> user,
+                        user -> operator.explain("rebalanced", user)
+                                .get("instance")
+                                .asText()));
+        assertThat(gateway.backendsOf("/rebalanced/", before.keySet()))
+                .isEqualTo(explained)
+                .containsValue("B");
+    }
+
+    @Test
+    void explainFindsTheSessionInAWholeCookieHeader() {
+        a.wireMock().stubFor(get("/pasted-id/").willReturn(ok("A").withHeader("Set-Cookie", "SID=s1")));
+        for (String route : List.of("pasted", "pasted-id", "pasted-key")) {
+            gateway.serve(route, named(a));
+            String pair = gateway.get("/" + route + "/", "Cookie", "uid=u1")
+                    .headers()
+                    .firstValue("Set-Cookie")
+                    .orElse("uid=u1")
+                    .split(";", -1)[0];
+            gateway.serve(route, named(a, "weight", "0"), named(b));
+
+            for (String pasted : List.of("Cookie: theme=dark; " + pair + "; z=1", pair + "; z=1", pair)) {
+                for (String parameter : List.of("key", "cookie")) {
+                    JsonNode explained = operator.read("/routes/" + route + "?" + parameter + "=" + encode(pasted));
+                    assertThat(explained.get("reason").asText())
+                            .as(route + " " + pasted)
+                            .isEqualTo("pinned");
+                }
+            }
+        }
+    }
+
+    @Test
+    void aForgottenKeyIsPlacedAnewAndReachesNoLog() {
+        gateway.serve("forget", named(a));
+        gateway.backendsOf("/forget/", List.of("secret-1", "secret-2", "kept"));
+        gateway.serve("forget", named(a, "weight", "0"), named(b));
+
+        try (Output output = new Output()) {
+            assertThat(List.of(
+                            operator.delete("/routes/forget?key=secret-1"),
+                            operator.delete("/routes/forget", "Ring-Key", "secret-2")))
+                    .allSatisfy(answer -> assertThat(answer.body())
+                            .contains("\"forgotten\":true", "\"instance\":\"A\"")
+                            .doesNotContain("secret"));
+            assertThat(operator.delete("/routes/forget?key=secret-1").body()).contains("\"forgotten\":false");
+            assertThat(output.text()).doesNotContain("secret");
+        }
+
+        assertThat(gateway.backendsOf("/forget/", List.of("secret-1", "secret-2", "kept")))
+                .isEqualTo(Map.of("secret-1", "B", "secret-2", "B", "kept", "A"));
+        assertThat(operator.delete("/routes/forget").body()).contains("400", "Give the session's 'key'");
+        assertThat(operator.delete("/routes/cookie?key=k").body()).contains("400", "the client carries its pin");
+        assertThat(operator.delete("/routes/none?key=k").body()).contains("400", "nothing is pinned");
+        assertThat(operator.delete("/services/forget?key=k").statusCode()).isEqualTo(404);
+    }
+
+    @Test
+    void pastItsDeadlineAnInstanceIsSafeWhateverItsPinsUnlessThereIsNowhereElse() {
+        gateway.serve("deadline", named(a));
+        gateway.backendOf("/deadline/", "u1");
+        String deadline = clock.instant().plusSeconds(600).toString();
+
+        assertThat(operator.drainWithin("deadline", "A", "10m").get("deadline").asText())
+                .isEqualTo(deadline);
+        clock.advance(Duration.ofMinutes(4));
+        JsonNode repeated = operator.drain("deadline", "A", true);
+        assertThat(repeated.get("secondsUntilDeadline").asInt()).isEqualTo(360);
+        assertThat(repeated.get("safeToStopCovers").asText()).isEqualTo("this gateway");
+        clock.advance(Duration.ofMinutes(6));
+        assertThat(operator.instance("deadline", "A").get("waitingFor").toString())
+                .contains("No other instance");
+
+        gateway.serve("deadline", named(a), named(b));
+        JsonNode row = row(operator.read("/services/deadline"), "A");
+        assertThat(row.get("safeToStop").asBoolean()).isTrue();
+        assertThat(row.get("pins").asInt()).isEqualTo(1);
+        assertThat(operator.explain("deadline", "u1").get("reason").asText()).isEqualTo("drained");
+        assertThat(operator.drain("deadline", "A", false).has("deadline")).isFalse();
+    }
+
+    @Test
+    void stateAndPreviewFollowASplit() {
+        gateway.serve("split", named(c, "version", "old"));
+        gateway.backendsOf("/split/", keys("user", 5));
+        String whole = fingerprint("split");
+        gateway.serve("split", named(c, "version", "v1"));
+        assertThat(fingerprint("split")).isNotEqualTo(whole);
+        List<ServiceInstance> list = new ArrayList<>(List.of(
+                named(a, "version", "v1"),
+                named(b, "version", "v2"),
+                named(c, "version", "old"),
+                TestRegistry.instance(1, "ring-id", "R", "version", "bad")));
+        gateway.serve("split", list.toArray(ServiceInstance[]::new));
+
+        JsonNode state = operator.read("/services/split");
+        assertThat(state.get("versions").toString().replace("\"", ""))
+                .isEqualTo("[{version:bad,share:0.1,shareNow:0.0,recalled:true,instances:1,pins:0},"
+                        + "{version:old,shareNow:0.0,recalled:false,instances:1,pins:5},"
+                        + "{version:v1,share:0.6,shareNow:0.75,recalled:false,instances:1,pins:0},"
+                        + "{version:v2,share:0.2,shareNow:0.25,recalled:false,instances:1,pins:0},"
+                        + "{version:v3,share:0.1,shareNow:0.0,recalled:false,instances:0,pins:0}]");
+        assertThat(row(state, "B").get("share").asDouble()).isCloseTo(0.25, within(0.01));
+        assertThat(row(state, "C").toString())
+                .contains(
+                        "\"version\":\"old\"",
+                        "\"drainedBy\":\"split\"",
+                        "\"secondsUntilDeadline\":600",
+                        "\"safeToStop\":false");
+        assertThat(row(state, "R").get("safeToStop").asBoolean()).isTrue();
+        assertThat(operator.read("/services/state").get("versions")).isEmpty();
+
+        assertThat(operator.read("/services/split?add=N").get("notes").toString())
+                .contains("'version'");
+        JsonNode preview = operator.read("/services/split?add=N&version=v3");
+        list.add(TestRegistry.instance(2, "ring-id", "N", "version", "v3"));
+        gateway.serve("split", list.toArray(ServiceInstance[]::new));
+        assertThat(preview.get("keysMoved").asDouble()).isCloseTo(1.0 / 9, within(0.01));
+        assertThat(preview.get("fingerprint").asText()).isEqualTo(fingerprint("split"));
+
+        operator.drain("split", "A", true);
+        assertThat(operator.read("/services/split").get("versions").findValuesAsText("shareNow"))
+                .containsExactly("0.0", "0.0", "0.0", "0.666667", "0.333333");
+    }
+
+    @Test
+    void theRunbooksScriptEndsWhateverHappens() throws IOException {
+        gateway.serve("script", named(a));
+        gateway.backendOf("/script/", "u1");
+        serveAll("script");
+
+        try (DrainScript script = DrainScript.start(gateway, "script", "A", 1, 0)) {
+            assertThat(script.result()).startsWith("1 A is not safe to stop").contains("It has 1 pin");
+        }
+        try (DrainScript script = DrainScript.start(gateway, "script", "A", 600, 0)) {
+            awaitDeadlineIn(600);
+            clock.advance(Duration.ofMinutes(10));
+            assertThat(script.result()).startsWith("0 A is safe to stop, as far as the gateways that were asked know");
+        }
+        try (DrainScript script = DrainScript.start(gateway, "script", "A", 300, 0)) {
+            awaitDeadlineIn(300);
+            gateway.serve("script", named(b));
+            assertThat(script.result()).startsWith("0 A is safe to stop, as it has left the registry");
+        }
+        try (DrainScript script = DrainScript.start(gateway, "script", "mis\"typed", 300, 0)) {
+            assertThat(script.result()).startsWith("2 ").contains("Unknown instance");
+        }
+    }
+
+    private static void awaitDeadlineIn(int seconds) {
+        await().until(() ->
+                operator.instance("script", "A").get("secondsUntilDeadline").asInt() == seconds);
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             /routes/nope?key=k              |                                    | 404 | Unknown route 'nope'
@@ -514,6 +706,17 @@ class EndpointTest {
             /services/nginx?add=N&weight=1e5|                                    | 400 | at most
             /services/bad                   | {"instance": "A"}                  | 400 | or false to undrain
             /services/bad                   | {"instance": "A", "drain": "soon"} | 400 | or false to undrain
+            /services/bad | {"instance": "A", "drain": true, "dedline": "1m"}     | 400 | Unknown field 'dedline'
+            /services/bad | {"instance": "A", "drain": true, "a\\"b": 1}          | 400 | Unknown field 'a?b'
+            /services/bad | {"instance": "A", "drain": true, "deadline": 10}      | 400 | with its unit
+            /services/bad | {"instance": "A", "drain": true, "deadline": ""}      | 400 | with its unit
+            /services/bad | {"instance": "A", "drain": true, "deadline": "-1m"}   | 400 | above zero
+            /services/bad | {"instance": "A", "drain": true, "deadline": ["1m"]}  | 400 | one plain value
+            /services/bad | {"instance": "A", "drain": false, "deadline": "1m"}   | 400 | An undrain has no
+            /services/bad?add=N&version=v2  |                                    | 400 | has no split
+            /services/split?version=v2      |                                    | 400 | there are none
+            /routes/bad                     | {"key": "Cookie: a=1"}             | 400 | reads no cookie
+            /routes/pasted-id               | {"key": "a=1; b=2"}                | 400 | are SID
             /services/bad                   | {"drain": true}                    | 400 | or false to undrain
             """)
     void aBadRequestIsToldWhatIsWrong(String path, String body, int status, String message) {

@@ -57,6 +57,15 @@ record Operator(Client client, String base) {
         return ok(tryDrain(service, instance, drain));
     }
 
+    JsonNode drainWithin(String service, String instance, String deadline) {
+        Map<String, Object> body = Map.of("instance", instance, "drain", true, "deadline", deadline);
+        return ok(post("/services/" + service, JSON, MAPPER.valueToTree(body).toString()));
+    }
+
+    HttpResponse<String> delete(String path, String... headers) {
+        return client.send(client.request(base + path, headers).DELETE());
+    }
+
     static JsonNode ok(HttpResponse<String> response) {
         assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
         return json(response);

@@ -21,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -35,12 +36,24 @@ import org.springframework.cloud.client.ServiceInstance;
 class SharedRedisTest {
 
     static final String YAML = "management.endpoints.web.exposure.include: ring, prometheus\n"
-            + "gateway.ring: { refresh-interval: 1h, redis.timeout: 1s }\n"
+            + "gateway.ring: { refresh-interval: 1h, redis.timeout: 1s, services.timed.drain-timeout: 1h }\n"
+            + "gateway.ring.secrets: " + Operator.SECRET + "\n"
             + ROUTES
-            + Stream.of("explained", "drained", "late", "outage", "scraped")
+            + Stream.of(
+                            "explained",
+                            "drained",
+                            "late",
+                            "outage",
+                            "scraped",
+                            "elsewhere",
+                            "timed",
+                            "forgotten",
+                            "doubted")
                     .map(name -> route(name, ring("sticky: redis")))
                     .collect(Collectors.joining())
-            + route("manage", ring());
+            + route("manage", ring())
+            + route("mixed", ring())
+            + route("cookie", ring("sticky: cookie"));
 
     static final Duration LONG = Duration.ofSeconds(60);
 
@@ -133,6 +146,9 @@ class SharedRedisTest {
                         reader.read("/routes/explained", "Ring-Key", "u1")))
                 .allMatch(answer -> answer.get("reason").asText().equals("pinned")
                         && answer.get("instance").asText().equals("A"));
+        assertThat(reader.read("/services/explained").at("/groups/0/pins").asInt())
+                .as("copies that explaining left")
+                .isZero();
         reader.explain("explained", "u2");
         assertThat(writer.explain("explained", "u2").get("reason").asText()).isEqualTo("new");
         assertThat(reader.read("/services/explained").get("fingerprint"))
@@ -144,6 +160,7 @@ class SharedRedisTest {
         serve("explained", a, b);
 
         assertThat(reader.tryDrain("explained", "A", true).statusCode()).isEqualTo(405);
+        assertThat(reader.delete("/routes/explained?key=u1").statusCode()).isEqualTo(405);
         assertThat(reader.instance("explained", "A").get("state").asText()).isEqualTo("active");
         assertThat(reader.read("").get("writable").asBoolean()).isFalse();
         assertThat(writer.read("").get("writable").asBoolean()).isTrue();
@@ -167,8 +184,6 @@ class SharedRedisTest {
         JsonNode drained = writer.drain("drained", "A", true);
 
         assertThat(drained.get("drainReaches").asText()).isEqualTo("every gateway");
-        assertThat(drained.get("notes").toString()).contains("Other gateways may have seen more");
-        assertThat(drained.get("waitingFor").toString()).contains("before this gateway started");
         awaitState(reader, "drained", "A", "draining");
         assertThat(second.backendsOf("/drained/", keys("user", 20)).values()).containsOnly("B");
 
@@ -190,19 +205,25 @@ class SharedRedisTest {
     }
 
     @Test
-    void withoutRedisADrainIsLocalAndSaysSo() {
+    void withoutRedisNothingIsSafeAndADrainIsLocalUntilRedisReturns() {
         serve("outage", a, b);
+        serve("mixed", a, b);
         writer.drain("outage", "A", true);
         MeterRegistry meters = first.bean(MeterRegistry.class);
         redis.kill();
         try {
             await().atMost(LONG).until(() -> redisIs("down", writer));
 
-            JsonNode local = writer.drain("outage", "B", true);
+            JsonNode local = writer.drainWithin("outage", "B", "1h");
 
             assertThat(local.get("state").asText()).isEqualTo("draining");
             assertThat(local.get("drainReaches").asText()).isEqualTo("this gateway");
             assertThat(local.get("notes").toString()).contains("Redis did not answer");
+            assertThat(local.has("pins")).isFalse();
+            JsonNode unused = writer.drain("mixed", "A", true);
+            assertThat(unused.get("safeToStop").asBoolean()).isFalse();
+            assertThat(unused.get("waitingFor").toString()).contains("Redis does not answer");
+            writer.drain("mixed", "A", false);
             assertThat(writer.tryDrain("outage", "A", false).statusCode()).isEqualTo(503);
             assertThat(writer.explain("outage", "u1").get("notes").toString()).contains("Redis does not answer");
             assertThat(meters.get("gateway.ring.store.available").gauge().value())
@@ -214,6 +235,112 @@ class SharedRedisTest {
         } finally {
             redis.restart();
         }
+        JsonNode shared = sure(reader, "outage", "B", answer -> answer.has("deadline"));
+        assertThat(shared.get("drainReaches").asText()).isEqualTo("every gateway");
+        assertThat(shared.get("deadline"))
+                .isEqualTo(writer.instance("outage", "B").get("deadline"));
+        assertThat(reader.instance("mixed", "A").get("state").asText()).isEqualTo("active");
+    }
+
+    /** The first such answer that every gateway has had a part in. */
+    private static JsonNode sure(Operator operator, String service, String instance, Predicate<JsonNode> wanted) {
+        return await().atMost(LONG)
+                .pollDelay(Duration.ZERO)
+                .until(
+                        () -> operator.instance(service, instance),
+                        answer -> answer.get("countsCover").asText().equals("every gateway") && wanted.test(answer));
+    }
+
+    @Test
+    void sessionsThatAllUseTheOtherGatewayKeepAnInstanceUnsafeUntilItsDeadline() {
+        serve("elsewhere", b);
+        second.backendsOf("/elsewhere/", keys("user", 15));
+        first.backendOf("/elsewhere/", keys("user", 15).get(0));
+        serve("elsewhere", a, b);
+
+        writer.drain("elsewhere", "B", true);
+
+        for (Operator operator : List.of(writer, reader)) {
+            JsonNode answer = sure(
+                    operator, "elsewhere", "B", each -> each.get("waitingFor").size() == 1);
+            assertThat(answer.get("safeToStop").asBoolean()).isFalse();
+            assertThat(answer.get("safeToStopCovers").asText()).isEqualTo("every gateway");
+            assertThat(answer.get("waitingFor").toString()).contains("It has " + answer.get("pins") + " pins");
+            assertThat(answer.get("pins").asInt()).isEqualTo(15);
+        }
+        assertThat(writer.read("/services/elsewhere?remove=B").get("pinsBroken").asInt())
+                .isEqualTo(15);
+
+        JsonNode ending = writer.drainWithin("elsewhere", "B", "1ms");
+
+        JsonNode safe = sure(
+                reader, "elsewhere", "B", answer -> answer.get("safeToStop").asBoolean());
+        assertThat(safe.get("deadline")).isEqualTo(ending.get("deadline"));
+        assertThat(second.backendsOf("/elsewhere/", keys("user", 15)).values()).containsOnly("A");
+    }
+
+    @Test
+    void theOtherGatewaysOwnPinsAndCookieSessionsCountToo() {
+        serve("manage", b);
+        serve("cookie", b);
+        second.backendsOf("/manage/", keys("there", 4));
+        first.backendsOf("/manage/", keys("here", 3));
+        second.get("/cookie/");
+
+        assertThat(sure(writer, "manage", "B", answer -> true).get("pins").asInt())
+                .isEqualTo(7);
+        JsonNode cookies = sure(writer, "cookie", "B", answer -> true);
+        assertThat(cookies.has("pins")).isFalse();
+        assertThat(cookies.get("waitingFor").toString()).contains("It has a cookie session");
+    }
+
+    @Test
+    void anUnusedInstanceIsNotSafeWhileAGatewayIsSilentOrDoesNotDrainIt() {
+        serve("doubted", a, b);
+        first.serve("doubted", a.instance("ring-id", "A", "ring-draining", "true"), b.instance("ring-id", "B"));
+        assertThat(sure(writer, "doubted", "A", answer -> true)
+                        .get("waitingFor")
+                        .toString())
+                .contains("It is not draining on ");
+        writer.drain("doubted", "A", true);
+        sure(writer, "doubted", "A", answer -> answer.get("safeToStop").asBoolean());
+
+        String roster = "ring:v1:{ring:v1:drains}:gateways";
+        redis.call("HSET", roster, "gateway dead", "1 9999999999999 0");
+        JsonNode doubted = writer.instance("doubted", "A");
+        redis.call("HDEL", roster, "gateway dead");
+
+        assertThat(doubted.get("safeToStop").asBoolean()).isFalse();
+        assertThat(doubted.get("waitingFor").toString()).contains("Gateway dead does not answer");
+        assertThat(doubted.has("pins")).isFalse();
+    }
+
+    @Test
+    void aGatewayThatSeesARegistrysDrainLaterTakesTheEarlierDeadline() {
+        ServiceInstance[] list = {a.instance("ring-id", "A", "ring-draining", "true"), b.instance("ring-id", "B")};
+        first.serve("timed", list);
+        JsonNode deadline = writer.instance("timed", "A").get("deadline");
+
+        second.serve("timed", list);
+
+        assertThat(deadline).isNotNull();
+        await().atMost(LONG)
+                .until(() -> deadline.equals(reader.instance("timed", "A").get("deadline")));
+    }
+
+    @Test
+    void aForgottenPinIsGoneFromEveryGateway() {
+        serve("forgotten", a);
+        second.backendOf("/forgotten/", "u1");
+        serve("forgotten", a, b);
+        writer.drain("forgotten", "A", true);
+
+        assertThat(Operator.ok(writer.delete("/routes/forgotten?key=u1"))
+                        .get("instance")
+                        .asText())
+                .isEqualTo("A");
+
+        await().until(() -> second.backendOf("/forgotten/", "u1").equals("B"));
     }
 
     @Test

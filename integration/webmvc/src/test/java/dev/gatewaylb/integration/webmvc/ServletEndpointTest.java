@@ -89,6 +89,15 @@ class ServletEndpointTest {
             assertThat(post(operator, "/services/cart", JSON, "{\"instance\": \"A\", \"drain\": true}")
                             .statusCode())
                     .isEqualTo(ownPortAndWrites ? 200 : 405);
+            assertThat(post(operator, "/services/cart", JSON, "{\"instance\": \"A\", \"dedline\": \"1m\"}")
+                            .body())
+                    .contains("400", "Unknown field 'dedline'");
+            assertThat(operator.send(operator.request("/manage/ring/routes/cart", "Ring-Key", "u1")
+                                    .DELETE())
+                            .statusCode())
+                    .isEqualTo(ownPortAndWrites ? 200 : 405);
+            assertThat(operator.get("/manage/ring/routes/cart?key=u1").body())
+                    .contains(ownPortAndWrites ? "\"reason\":\"new\"" : "\"reason\":\"pinned\"");
             await().untilAsserted(() -> assertThat(tags.seen)
                     .contains(KeyValue.of("gateway.ring.instance", "A"), KeyValue.of("gateway.ring.reason", "new")));
         }

@@ -102,6 +102,23 @@ final class Layout {
         return root + "drains";
     }
 
+    String drainTimes() {
+        return besideDrains() + "times";
+    }
+
+    String gateways() {
+        return besideDrains() + "gateways";
+    }
+
+    String report(String gateway) {
+        return besideDrains() + "report:" + gateway;
+    }
+
+    /** The key of the drains has no tag, so its whole name as a tag gives its slot. */
+    private String besideDrains() {
+        return root + '{' + drains() + "}:";
+    }
+
     /** A key by which to find the partition's master. */
     String keyIn(int partition) {
         return partition == DRAINS ? drains() : head(partition);
@@ -109,7 +126,7 @@ final class Layout {
 
     /** A key in the same slot that never exists. */
     String probe(int partition) {
-        return partition == DRAINS ? root + '{' + drains() + "}:probe" : in(partition) + "probe";
+        return partition == DRAINS ? besideDrains() + "probe" : in(partition) + "probe";
     }
 
     private String in(int partition) {

@@ -46,8 +46,9 @@ final class RedisCalls implements AutoCloseable {
     private final Duration timeout;
     private final RingClock clock;
     private final StoreObserver observer;
-    // Connecting, reading the drains and sweeping a backlog take long, and one more thread is for the quick polls.
-    private final ThreadPoolTaskScheduler background = scheduler("ring-redis-background-", 4);
+    // Connecting, reading the drains, reporting and sweeping a backlog take long, and one more thread is for the quick
+    // polls.
+    private final ThreadPoolTaskScheduler background = scheduler("ring-redis-background-", 5);
     private final ThreadPoolTaskScheduler sender = scheduler("ring-redis-", 1);
     private final Semaphore permits = new Semaphore(MAX_CALLS);
     private long lastComplaint;

@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.gatewaylb.ring.internal.store.AbstractPinStore;
 import dev.gatewaylb.ring.internal.store.PinIds;
+import dev.gatewaylb.ring.internal.store.PinTally;
 import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
 import dev.gatewaylb.ring.internal.store.redis.CachedPin.Origin;
 import dev.gatewaylb.ring.internal.store.redis.CachedPin.State;
@@ -34,6 +35,7 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
     private final RemotePins remote;
     private final SharedClient client;
     private final ChangeFeed feed;
+    private final SharedTally tally;
     private final Backlog backlog = new Backlog(this);
     private final Consumer<RedisPinStore> onClose;
 
@@ -50,6 +52,7 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
         this.remote = remote;
         this.client = client;
         this.feed = client.feed();
+        this.tally = new SharedTally(remote, this.clock);
         this.onClose = onClose;
     }
 
@@ -69,6 +72,22 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
                 : offer(Operation.FIND, id, held, timeout);
         return reply.thenApply(found -> Optional.ofNullable(found.pin()).map(this::onOurClock))
                 .exceptionally(error -> Optional.ofNullable(pinOf(get(id))));
+    }
+
+    @Override
+    public CompletableFuture<Optional<Pin>> peek(Digest key, Duration timeout) {
+        Digest id = PinIds.of(scope, key);
+        return remote.read(List.of(id)).handle((records, error) -> {
+            CachedPin held = get(id);
+            Pin record = error == null ? records.get(0).orElse(null) : null;
+            // A request would first offer what is held here.
+            if (record == null || (held != null && record.created() <= held.outranks)) {
+                return Optional.ofNullable(pinOf(held));
+            }
+            return Optional.of(record)
+                    .filter(pin -> !pin.instance().equals(REMOVED))
+                    .map(this::onOurClock);
+        });
     }
 
     @Override
@@ -290,6 +309,11 @@ final class RedisPinStore extends AbstractPinStore<CachedPin> {
     @Override
     public OptionalLong sharedSize() {
         return remote.count();
+    }
+
+    @Override
+    public CompletableFuture<PinTally> sharedTally() {
+        return tally.get(lifetime());
     }
 
     @Override

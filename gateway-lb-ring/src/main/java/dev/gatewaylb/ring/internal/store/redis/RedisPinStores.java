@@ -4,6 +4,7 @@ import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.store.DrainBoard;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.Roster;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.ring.internal.store.StoreObserver;
 import java.time.Duration;
@@ -32,6 +33,7 @@ public final class RedisPinStores implements SharedPinStores, AutoCloseable {
     private final Supplier<Warnings> warnings;
     private final Layout layout;
     private final RedisDrainBoard drains;
+    private final RedisRoster roster;
     private final List<StoreObserver> observers = new CopyOnWriteArrayList<>();
     private final Map<String, RedisPinStore> stores = new ConcurrentHashMap<>();
     private volatile @Nullable SharedClient client;
@@ -49,7 +51,8 @@ public final class RedisPinStores implements SharedPinStores, AutoCloseable {
         this.shards = shards;
         this.warnings = warnings;
         this.layout = new Layout(settings.keyPrefix());
-        this.drains = new RedisDrainBoard(layout);
+        this.drains = new RedisDrainBoard(layout, clock);
+        this.roster = new RedisRoster(layout);
     }
 
     @Override
@@ -78,7 +81,7 @@ public final class RedisPinStores implements SharedPinStores, AutoCloseable {
         calls.repeat(ChangeFeed.INTERVAL, feed::poll);
         calls.repeat(EvictionWatch.INTERVAL, evictions::poll);
         calls.repeat(Backlog.INTERVAL, () -> sendBacklogs(masters, evictions));
-        CompletableFuture<Void> drainsRead = drains.attach(calls);
+        CompletableFuture<Void> drainsRead = CompletableFuture.allOf(drains.attach(calls), roster.attach(calls, time));
         CompletableFuture<Void> started = masters.firstAttempt().thenCompose(ended -> {
             CompletableFuture<Void> logsRead = feed.firstRead();
             // A master that fails just now must not keep requests waiting.
@@ -107,9 +110,10 @@ public final class RedisPinStores implements SharedPinStores, AutoCloseable {
         }
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // A refresh must not wait for Redis.
     private synchronized void release(RedisPinStore store) {
         if (stores.values().remove(store) && stores.isEmpty()) {
-            close();
+            disconnect();
         }
     }
 
@@ -156,13 +160,24 @@ public final class RedisPinStores implements SharedPinStores, AutoCloseable {
     }
 
     @Override
-    public synchronized void close() {
+    public Roster roster() {
+        return roster;
+    }
+
+    /** Waits, up to the timeout, until the other gateways can see that this one has stopped rather than died. */
+    @Override
+    public void close() {
+        disconnect().join();
+    }
+
+    private synchronized CompletableFuture<?> disconnect() {
         SharedClient shared = client;
         client = null;
         stores.clear();
-        if (shared != null) {
-            shared.calls().close();
-            drains.detach();
+        if (shared == null) {
+            return CompletableFuture.completedFuture(null);
         }
+        drains.detach();
+        return roster.detach().thenRun(shared.calls()::close);
     }
 }

@@ -4,6 +4,9 @@ import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
 import dev.gatewaylb.ring.internal.store.redis.RedisCalls.Command;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
+import io.lettuce.core.ScanArgs;
+import io.lettuce.core.ScanCursor;
+import io.lettuce.core.ScoredValueScanCursor;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -23,6 +26,7 @@ final class RemotePins {
     private static final Script PIN = Script.named("pin.lua");
     private static final Script EVICT = Script.named("evict.lua");
     private static final Script COUNT = Script.named("count.lua");
+    private static final int SCAN_AT_ONCE = 512;
     private static final Duration COUNT_INTERVAL = Duration.ofSeconds(5);
 
     /**
@@ -169,6 +173,24 @@ final class RemotePins {
                 .thenApply(values -> values.stream()
                         .map(value -> value.optional().map(Layout::parsePin))
                         .toList());
+    }
+
+    /** The ids on a partition's lists, some perhaps twice. A pin goes only from the first list to the second. */
+    Flux<Digest> listed(int partition) {
+        return Flux.just(layout.once(partition, scope), layout.again(partition, scope))
+                .concatMap(list -> scan(partition, list, ScanCursor.INITIAL)
+                        .expand(page -> page.isFinished() ? Mono.empty() : scan(partition, list, page)))
+                .concatMapIterable(ScoredValueScanCursor::getValues)
+                .map(entry -> Layout.parseId(entry.getValue()));
+    }
+
+    private Mono<ScoredValueScanCursor<String>> scan(int partition, String list, ScanCursor from) {
+        return Mono.fromFuture(
+                () -> calls.call(
+                        Operation.POLL,
+                        partition,
+                        redis -> redis.zscan(list, from, ScanArgs.Builder.limit(SCAN_AT_ONCE))),
+                true);
     }
 
     boolean hasEvictedSinceAsked() {

@@ -3,7 +3,9 @@ package dev.gatewaylb.ring.internal.store.redis;
 import io.lettuce.core.RedisNoScriptException;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.async.RedisScriptingAsyncCommands;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.stream.Stream;
@@ -16,6 +18,15 @@ record Script(String source, String sha) {
     static Script named(String name) {
         RedisScript<?> script = RedisScript.of(new ClassPathResource(name, Script.class));
         return new Script(script.getScriptAsString(), script.getSha1());
+    }
+
+    /** Reads a reply of fields, each followed by its value. */
+    static Map<String, String> pairs(List<Object> reply) {
+        Map<String, String> fields = new HashMap<>();
+        for (int i = 0; i < reply.size(); i += 2) {
+            fields.put((String) reply.get(i), (String) reply.get(i + 1));
+        }
+        return fields;
     }
 
     CompletionStage<List<Object>> run(

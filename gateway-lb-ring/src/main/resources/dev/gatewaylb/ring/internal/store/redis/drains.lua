@@ -1,33 +1,92 @@
--- Changes and reads the drains: a hash from "<service> <instance>" to the second at which the drain lapses.
--- ARGV is the epoch that the caller knows, the lease in seconds, then pairs of a verb and a field.
--- Returns {epoch, field...}.
-local key, known, lease = KEYS[1], ARGV[1], tonumber(ARGV[2])
+-- Changes and reads the drains. KEYS[1], which release 0.1 shares, maps "<service> <instance>" to the second at which an
+-- operator's drain lapses. KEYS[2] has the times: "<began> <deadline>" under "operator <field>", and for a drain by the
+-- registry or a split, "<began> <lapses>" under "seen <field>".
+-- ARGV is the epoch that the caller knows, the lease in seconds, the caller's time, then triples of verb, field and value.
+-- Returns {epoch, then pairs of a field of KEYS[2] and its value}.
+local key, timesKey = unpack(KEYS)
+local known, lease, clock = ARGV[1], tonumber(ARGV[2]), ARGV[3]
 local time = redis.call('TIME')
 local now = tonumber(time[1])
+local MOST_SEEN, NO_DEADLINE = 10000, '0'
 
-local epoch = redis.call('HGET', key, 'epoch')
+local function read(hash)
+  local fields, all = {}, redis.call('HGETALL', hash)
+  for i = 1, #all, 2 do fields[all[i]] = all[i + 1] end
+  return fields, #all / 2
+end
+local drains = read(key)
+local times, size = read(timesKey)
+
+local epoch = drains.epoch
+drains.epoch = nil
 if not epoch then
   epoch = time[1] .. '.' .. time[2]
   redis.call('HSET', key, 'epoch', epoch)
 end
-if redis.call('TTL', key) < lease * 1.5 then redis.call('EXPIRE', key, lease * 2) end
 
-for i = 3, #ARGV, 2 do
-  local verb, field = ARGV[i], ARGV[i + 1]
-  local lapses = tonumber(redis.call('HGET', key, field))
-  -- Under another epoch, a missing drain was lost rather than ended.
-  local lost = not lapses and epoch ~= known
+-- A Redis that is full may refuse this, and must still tell of its drains.
+local function setTimes(field, value)
+  if times[field] ~= value then
+    times[field] = value
+    redis.pcall('HSET', timesKey, field, value)
+  end
+end
+local function split(value) return string.match(value or '', '^(%d+) (%d+)') end
+
+for i = 4, #ARGV, 3 do
+  local verb, field, value = ARGV[i], ARGV[i + 1], ARGV[i + 2]
+  local lapses, operator, seen = tonumber(drains[field]), 'operator ' .. field, 'seen ' .. field
   if verb == 'clear' then
     redis.call('HDEL', key, field)
-  elseif verb == 'set' or lost or (lapses and lapses < now + lease * 0.9) then
-    redis.call('HSET', key, field, now + lease)
+    drains[field] = nil
+  elseif verb == 'seen' then
+    local began, ends = split(times[seen])
+    if not began then size = size + 1 end
+    if began and tonumber(ends) > now and tonumber(began) <= tonumber(value) then
+      if tonumber(ends) < now + lease * 0.9 then setTimes(seen, began .. ' ' .. (now + lease)) end
+    elseif began or size <= MOST_SEEN then
+      setTimes(seen, value .. ' ' .. (now + lease))
+    end
+  elseif verb == 'unseen' then
+    redis.call('HDEL', timesKey, seen)
+    times[seen] = nil
+  -- Under another epoch, a missing drain was lost rather than ended.
+  elseif verb == 'set' or lapses or epoch ~= known then
+    if not lapses or lapses < now + lease * 0.9 then
+      drains[field] = now + lease
+      redis.call('HSET', key, field, now + lease)
+    end
+    local _, deadline = split(value)
+    if not times[operator] or (verb == 'set' and (not lapses or deadline ~= NO_DEADLINE)) then
+      setTimes(operator, value)
+    elseif deadline ~= NO_DEADLINE and select(2, split(times[operator])) == NO_DEADLINE and epoch ~= known then
+      -- Release 0.1 restored the drain first, without its deadline.
+      setTimes(operator, value)
+    end
   end
 end
 
-local reply, all = {epoch}, redis.call('HGETALL', key)
-for i = 1, #all, 2 do
-  if all[i] ~= 'epoch' then
-    if tonumber(all[i + 1]) > now then reply[#reply + 1] = all[i] else redis.call('HDEL', key, all[i]) end
+for field, lapses in pairs(drains) do
+  if tonumber(lapses) <= now then
+    redis.call('HDEL', key, field)
+    drains[field] = nil
+  elseif not times['operator ' .. field] then
+    setTimes('operator ' .. field, clock .. ' ' .. NO_DEADLINE)
   end
 end
+
+local reply = {epoch}
+for field, value in pairs(times) do
+  local kind, drain = string.match(field, '^(%S+) (.*)$')
+  if (kind == 'operator' and not drains[drain]) or (kind == 'seen' and tonumber((select(2, split(value)))) <= now) then
+    redis.call('HDEL', timesKey, field)
+  else
+    reply[#reply + 1] = field
+    reply[#reply + 1] = value
+  end
+end
+
+if #reply > 1 and redis.call('TTL', timesKey) < lease * 1.5 then redis.call('EXPIRE', timesKey, lease * 2) end
+-- Always under one and a half leases, which is how gateways.lua notices release 0.1.
+if redis.call('TTL', key) < lease * 1.25 then redis.call('EXPIRE', key, math.floor(lease * 1.45)) end
 return reply

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.Warnings;
+import dev.gatewaylb.ring.internal.store.PinTally;
 import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
 import dev.gatewaylb.ring.internal.store.StoreObserver.Outcome;
 import dev.gatewaylb.ring.pin.Digest;
@@ -27,11 +28,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.ToLongFunction;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -200,17 +200,29 @@ abstract class LostPinsContract {
 
     @Test
     void aNewGatewayKnowsTheDrainsOnceItHasStarted() {
-        assertThat(replica(PATIENT, clock)
-                        .stores
-                        .drains()
-                        .set("cart", "a", true)
-                        .join())
+        assertThat(new Follower(replica(PATIENT, clock), "cart").drain("a", Follower.OPEN_ENDED))
                 .isTrue();
-        AtomicReference<Set<String>> drained = new AtomicReference<>(Set.of());
 
-        replica(PATIENT, clock).stores.drains().watch("cart", instance -> true, drained::set);
+        assertThat(new Follower(replica(PATIENT, clock), "cart").drained).containsOnlyKeys("a");
+    }
 
-        assertThat(drained.get()).containsExactly("a");
+    @Test
+    void anotherGatewayGetsAReportAndCountsEveryPinByInstance() {
+        Replica holder = replica(PATIENT, clock);
+        Replica asking = replica(PATIENT, clock);
+        holder.answerWith("report");
+        IntStream.range(0, 90).forEach(user -> holder.request("user" + user, user % 3 == 0 ? "a" : "b"));
+        holder.request("user0", "a");
+        holder.move("user1", "b", "c");
+        holder.remove("user2");
+        holder.awaitSaved();
+
+        PinTally tally = asking.store.sharedTally().join();
+
+        assertThat(List.of(tally.pins("a"), tally.pins("b"), tally.pins("c"), tally.total()))
+                .containsExactly(30L, 58L, 1L, 89L);
+        assertThat(asking.store.size()).isZero();
+        soon().until(() -> asking.stores.roster().ask().reports().containsValue("report"));
     }
 
     @Test

@@ -1,75 +1,127 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
+import static dev.gatewaylb.ring.internal.store.redis.Follower.OPEN_ENDED;
 import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.ring.internal.store.DrainBoard.Times;
+import dev.gatewaylb.ring.internal.store.Roster;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class RedisDrainBoardTest extends ReplicasFixture {
+    static final Times TEN_MINUTES = new Times(1_893_456_000_000L, 1_893_456_600_000L);
 
     @Test
     void aDrainReachesRunningAndLaterGatewaysOfItsServiceAlone() {
-        Replica first = replica();
         Replica second = replica();
-        var own = watch(first, "cart");
-        var others = watch(second, "cart");
-        var otherService = watch(second, "car");
+        Follower own = new Follower(replica(), "cart");
+        Follower other = new Follower(second, "cart");
+        Follower otherService = new Follower(second, "car");
 
-        assertThat(first.stores.drains().set("cart", "a b:1", true).join()).isTrue();
+        assertThat(own.drain("a b:1", TEN_MINUTES)).isTrue();
 
-        assertThat(own.get()).containsExactly("a b:1");
-        awaitDrained(others, "a b:1");
-        awaitDrained(watch(replica(), "cart"), "a b:1");
-        assertThat(otherService.get()).isEmpty();
+        assertThat(own.drained).isEqualTo(Map.of("a b:1", TEN_MINUTES));
+        soon().until(() -> other.drained.equals(own.drained));
+        assertThat(new Follower(replica(), "cart").drained).isEqualTo(own.drained);
+        assertThat(otherService.drained).isEmpty();
 
-        second.stores.drains().set("cart", "a b:1", false).join();
-        awaitDrained(own);
+        other.drain("a b:1", OPEN_ENDED);
+        assertThat(other.drained).as("a repeat keeps the deadline").containsValue(TEN_MINUTES);
+        other.drain("a b:1", new Times(5, 6));
+        assertThat(other.drained).containsValue(new Times(5, 6));
+
+        second.stores.drains().undrain("cart", "a b:1").join();
+        soon().until(() -> own.drained.isEmpty());
     }
 
     @Test
-    void aDrainOutlastsAnOutageAndIsRestored() {
+    void aDrainOutlastsAnOutageAndIsRestoredWithItsDeadline() {
         Replica replica = replica();
-        var drained = watch(replica, "cart");
-        replica.stores.drains().set("cart", "a", true).join();
+        Follower follower = new Follower(replica, "cart");
+        follower.drain("a", TEN_MINUTES);
+
         redis.kill();
         replica.awaitDown();
-        assertThat(replica.stores.drains().set("cart", "a", false).join()).isFalse();
+        assertThat(replica.stores.drains().undrain("cart", "a").join()).isFalse();
         redis.restart();
+
         redis.awaitReply("cart a", "HKEYS", LAYOUT.drains());
-        assertThat(drained.get()).containsExactly("a");
+        assertThat(redis.call("HGETALL", "ring:v1:{ring:v1:drains}:times"))
+                .containsExactly("operator cart a", "1893456000000 1893456600000");
+        assertThat(follower.drained).isEqualTo(Map.of("a", TEN_MINUTES));
     }
 
     @Test
     void onlyADrainOfAnInstanceThatIsStillThereIsRenewed() {
-        Replica replica = replica();
-        var drained = watch(replica, "cart");
-        replica.stores.drains().set("cart", "a", true).join();
-        replica.stores.drains().set("cart", "departed", true).join();
+        Follower follower = new Follower(replica(), "cart");
+        follower.drain("a", OPEN_ENDED);
+        follower.drain("departed", OPEN_ENDED);
         long past = Instant.now().getEpochSecond() - 1;
+
         redis.call("HSET", LAYOUT.drains(), "cart a", past, "cart departed", past);
-        awaitDrained(drained, "a");
+
+        soon().until(() -> follower.drained.keySet().equals(Set.of("a")));
+        assertThat(redis.call("HKEYS", LAYOUT.drainTimes())).containsExactly("operator cart a");
+    }
+
+    @Test
+    void theEarliestStartOfARegistrysDrainHoldsUntilTheDrainEnds() {
+        Replica replica = replica();
+        Follower follower = new Follower(replica, "cart");
+        for (long began : new long[] {2_000, 1_000, 3_000}) {
+            follower.seen = Map.of("a", began);
+            replica.stores.drains().share().join();
+        }
+        assertThat(follower.earliest).isEqualTo(Map.of("a", 1_000L));
+        assertThat(redis.call("HGET", LAYOUT.drainTimes(), "seen cart a").get(0))
+                .matches("1000 \\d{10}");
+        assertThat(redis.call("HKEYS", LAYOUT.drains())).containsExactly("epoch");
+
+        follower.seen = Map.of();
+        replica.stores.drains().share().join();
+
+        assertThat(follower.earliest).isEmpty();
+    }
+
+    @Test
+    void theFirstReleaseReadsAndWritesTheSameDrainsAndIsNoticed() {
+        Replica replica = replica();
+        Follower follower = new Follower(replica, "cart");
+        follower.drain("a", TEN_MINUTES);
+        assertThat(replica.stores.roster().ask().silent()).isEmpty();
+
+        assertThat(asRelease01().subList(1, 2)).containsExactly("cart a");
+        assertThat(replica.stores.roster().ask().silent())
+                .extracting(Roster.Silent::gateway)
+                .containsExactly(Roster.RELEASE_0_1);
+
+        asRelease01("clear", "cart a");
+        replica.stores.drains().share().join();
+        asRelease01("set", "cart a");
+        replica.stores.drains().share().join();
+        assertThat(follower.drained).isEqualTo(Map.of("a", new Times(clock.millis(), Times.NO_DEADLINE)));
+    }
+
+    /** Runs the script that release 0.1 polls with. */
+    private List<String> asRelease01(String... change) {
+        Stream<Object> poll = Stream.of("EVAL", Script.named("drains-0.1.lua").source(), 1, LAYOUT.drains(), "", 600);
+        return redis.call(Stream.concat(poll, Stream.of(change)).toArray());
     }
 
     @Test
     void withoutAStoreNothingIsShared() {
         Replica replica = replica();
-        var drained = watch(replica, "cart");
-        replica.stores.drains().set("cart", "a", true).join();
+        Follower follower = new Follower(replica, "cart");
+        follower.drain("a", OPEN_ENDED);
+
         replica.store.close();
-        assertThat(drained.get()).isEmpty();
-        assertThat(replica.stores.drains().set("cart", "b", true).join()).isFalse();
-    }
 
-    private static AtomicReference<Set<String>> watch(Replica replica, String service) {
-        AtomicReference<Set<String>> drained = new AtomicReference<>(Set.of());
-        replica.stores.drains().watch(service, instance -> !instance.equals("departed"), drained::set);
-        return drained;
-    }
-
-    private static void awaitDrained(AtomicReference<Set<String>> drained, String... instances) {
-        soon().untilAsserted(() -> assertThat(drained.get()).containsExactlyInAnyOrder(instances));
+        assertThat(follower.drained).isEmpty();
+        assertThat(follower.drain("b", OPEN_ENDED)).isFalse();
     }
 }

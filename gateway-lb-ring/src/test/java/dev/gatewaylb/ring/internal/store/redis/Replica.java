@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.store.redis;
 import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.ring.internal.Warnings;
+import dev.gatewaylb.ring.internal.store.Roster;
 import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
 import dev.gatewaylb.ring.internal.store.StoreObserver.Outcome;
 import dev.gatewaylb.ring.pin.Digest;
@@ -70,6 +71,20 @@ final class Replica implements AutoCloseable {
         }
         store.renew(digest, pin);
         return pin.instance();
+    }
+
+    void answerWith(String report) {
+        stores.roster().answerWith(new Roster.Reporter() {
+            @Override
+            public String report() {
+                return report;
+            }
+
+            @Override
+            public Duration sessionLife() {
+                return TTL;
+            }
+        });
     }
 
     Optional<String> cached(String key) {

@@ -172,10 +172,10 @@ class SharedPinsTest extends ReplicasFixture {
                         "cart/users cb39b7a2b3e48d2668fdab279ba4c747 1893456001000 1893456001000 ");
 
         replica.request("bob", "a");
-        replica.stores.drains().set("cart", "10.0.0.7:8080", true).join();
+        new Follower(replica, "cart").drain("10.0.0.7:8080", Follower.OPEN_ENDED);
         assertThat(redis.call("HKEYS", "ring:v1:drains")).containsExactlyInAnyOrder("epoch", "cart 10.0.0.7:8080");
         assertThat(redis.call("KEYS", "*"))
-                .hasSize(2 * 64 + 5)
+                .hasSize(2 * 64 + 7)
                 .allSatisfy(
                         key -> assertThat(Long.parseLong(redis.call("PTTL", key).get(0)))
                                 .isPositive());

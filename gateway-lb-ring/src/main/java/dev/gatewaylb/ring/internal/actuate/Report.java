@@ -1,0 +1,74 @@
+package dev.gatewaylb.ring.internal.actuate;
+
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One gateway's use of every instance, by service and then by instance. Its text is a stored format: a version, and then
+ * a line for each instance. A later release may add words to a line's end.
+ */
+record Report(Map<String, Map<String, Usage>> services) {
+    private static final String VERSION = "1";
+    /** Of more instances, the text says only that there are too many. */
+    static final int MOST_LINES = 20_000;
+
+    String text() {
+        if (services.values().stream().mapToInt(Map::size).sum() > MOST_LINES) {
+            return "too many instances";
+        }
+        StringJoiner lines = new StringJoiner("\n").add(VERSION);
+        services.forEach((service, instances) -> instances.forEach((instance, usage) -> lines.add(Stream.of(
+                        URLEncoder.encode(service, StandardCharsets.UTF_8),
+                        URLEncoder.encode(instance, StandardCharsets.UTF_8),
+                        Formats.label(usage.takes()),
+                        usage.inFlight(),
+                        usage.ownPins(),
+                        usage.copies(),
+                        usage.pinsLeft(),
+                        usage.sinceCookie(),
+                        usage.cookieLeft())
+                .map(String::valueOf)
+                .collect(Collectors.joining(" ")))));
+        return lines.toString();
+    }
+
+    /** Null if this release cannot read it. */
+    static @Nullable Report parse(String text) {
+        List<String> lines = text.lines().toList();
+        if (lines.isEmpty() || !lines.get(0).equals(VERSION)) {
+            return null;
+        }
+        Map<String, Map<String, Usage>> services = new HashMap<>();
+        try {
+            for (String line : lines.subList(1, lines.size())) {
+                String[] words = line.split(" ", -1);
+                Usage usage = new Usage(
+                        Usage.Takes.valueOf(words[2].toUpperCase(Locale.ROOT)),
+                        Integer.parseInt(words[3]),
+                        Long.parseLong(words[4]),
+                        Long.parseLong(words[5]),
+                        Long.parseLong(words[6]),
+                        Long.parseLong(words[7]),
+                        Long.parseLong(words[8]));
+                services.computeIfAbsent(URLDecoder.decode(words[0], StandardCharsets.UTF_8), id -> new HashMap<>())
+                        .put(URLDecoder.decode(words[1], StandardCharsets.UTF_8), usage);
+            }
+        } catch (IllegalArgumentException | IndexOutOfBoundsException malformed) {
+            return null;
+        }
+        return new Report(services);
+    }
+
+    Map<String, Usage> of(String service) {
+        return services.getOrDefault(service, Map.of());
+    }
+}

@@ -1,0 +1,73 @@
+package dev.gatewaylb.ring.internal.store.redis;
+
+import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gatewaylb.ring.internal.store.Roster;
+import java.time.Duration;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class RedisRosterTest extends ReplicasFixture {
+    static final String ROSTER = "ring:v1:{ring:v1:drains}:gateways";
+
+    @Test
+    void aGatewayThatIsCutOffStaysInDoubtEvenIfRedisLosesItsData() {
+        Replica asking = replica();
+        Replica remote = remoteReplica();
+        remote.answerWith("first");
+        assertThat(asking.stores.roster().ask().reports().values()).containsExactly("first");
+        remote.answerWith("second");
+        Roster.Replies replies = asking.stores.roster().ask();
+        assertThat(replies.reports().values()).containsExactly("second");
+        assertThat(replies.silent()).isEmpty();
+        String name = replies.reports().keySet().iterator().next();
+        assertThat(redis.call("HGET", ROSTER, "gateway " + name).get(0)).matches("\\d{13} \\d{13} \\d{13}");
+        assertThat(redis.call("GET", "ring:v1:{ring:v1:drains}:report:" + name)).containsExactly("second");
+
+        cutOff(remote);
+        assertThat(remote.stores.roster().ask()).isNull();
+        redis.call("FLUSHALL");
+
+        soon().untilAsserted(() -> {
+            Roster.Replies later = asking.stores.roster().ask();
+            assertThat(later.settled() && later.silent().isEmpty())
+                    .as("sure of being alone")
+                    .isFalse();
+            assertThat(later.silent()).singleElement().satisfies(silent -> {
+                assertThat(silent.gateway()).isEqualTo(name);
+                assertThat(silent.forgottenIn()).isBetween(Replica.TTL.minusMinutes(5), Replica.TTL);
+            });
+        });
+    }
+
+    @Test
+    void aGatewayThatStopsLeavesOnlyTheTimeAndASilentOneIsForgottenInTheEnd() {
+        Replica asking = replica();
+        Replica stopping = replica();
+        redis.call("HSET", ROSTER, "gateway long-dead", "1 2 0");
+        clock.advance(Duration.ofMinutes(1));
+
+        stopping.stores.close();
+
+        Roster.Replies replies = asking.stores.roster().ask();
+        assertThat(replies.silent()).isEmpty();
+        assertThat(replies.since()).isEqualTo(clock.millis());
+        assertThat(redis.call("HGET", ROSTER, "since")).containsExactly("1893456060000");
+    }
+
+    @Test
+    void aGatewayThatFindsTheRosterFullIsADoubtToAll() {
+        Stream<Object> entries =
+                IntStream.range(0, 500).boxed().flatMap(n -> Stream.of("gateway " + n, "1 9999999999999 0"));
+        redis.call(Stream.concat(Stream.of("HSET", ROSTER), entries).toArray());
+
+        replica();
+
+        assertThat(replica().stores.roster().ask().silent())
+                .extracting(Roster.Silent::gateway)
+                .hasSize(501)
+                .contains(Roster.OVERFLOW);
+    }
+}
