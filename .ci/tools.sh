@@ -9,6 +9,7 @@ install_tools() {
   have redis-server || debian+=(redis-server)
   have python3 || debian+=(python3)
   have openssl || debian+=(openssl)
+  have curl || debian+=(curl)
   have node || debian+=(nodejs)
   have npm || debian+=(npm)
   have nginx || debian+=(nginx)

@@ -13,5 +13,6 @@ spring.cloud.gateway.server.$stack.routes:
     uri: lb://app
     predicates: [ Path=/redis ]
     filters: [ { name: Ring, args: { key: "header:X-User-Id", sticky: redis } } ]
+  - { id: counted, uri: "lb://other", predicates: [ Path=/counted ], filters: [ "Ring=header:X-User-Id" ] }
 
 gateway.ring.cookie.secrets: $secret
