@@ -5,6 +5,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A clock that moves only when told to. */
@@ -13,7 +15,14 @@ public final class TestClock extends Clock {
     private final AtomicLong millis =
             new AtomicLong(Instant.parse("2030-01-01T00:00:00Z").toEpochMilli());
 
+    private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+
+    void beforeAdvance(Runnable listener) {
+        listeners.add(listener);
+    }
+
     public void advance(Duration duration) {
+        listeners.forEach(Runnable::run);
         millis.addAndGet(duration.toMillis());
     }
 

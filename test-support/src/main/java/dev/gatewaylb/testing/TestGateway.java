@@ -1,5 +1,6 @@
 package dev.gatewaylb.testing;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
@@ -9,9 +10,13 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapperImpl;
@@ -25,7 +30,10 @@ import org.springframework.context.ApplicationContextInitializer;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
 
-/** A real application on a loopback port, made of a YAML file and whatever is on the test's class path. */
+/**
+ * A real application on a loopback port, made of a YAML file and whatever is on the test's class path. One that is made
+ * from a file in {@code config} fails the test as it closes if it ever had a {@link Diagnosis}.
+ */
 public final class TestGateway extends Client implements AutoCloseable {
 
     /** For routes under this key, indented by two. */
@@ -54,6 +62,7 @@ public final class TestGateway extends Client implements AutoCloseable {
         private final List<String> arguments = new ArrayList<>();
         private final List<Consumer<GenericApplicationContext>> beans = new ArrayList<>();
         private final TestRegistry registry = new TestRegistry();
+        private final Set<String> expected = new HashSet<>();
         private boolean ownRegistry = true;
 
         private Builder(String yaml) {
@@ -101,6 +110,12 @@ public final class TestGateway extends Client implements AutoCloseable {
             return this;
         }
 
+        /** For a test that spoils a file from {@code config} on purpose, and so expects a diagnosis with this code. */
+        public Builder expecting(String code) {
+            expected.add(code);
+            return this;
+        }
+
         public TestGateway start() {
             if (ownRegistry) {
                 bean("testRegistry", TestRegistry.class, registry);
@@ -122,13 +137,19 @@ public final class TestGateway extends Client implements AutoCloseable {
                             "spring.cloud.inetutils.default-hostname=localhost",
                             "spring.cloud.inetutils.ignored-interfaces=.*")
                     .run(arguments.toArray(String[]::new));
-            return new TestGateway(context, registry, file);
+            TestGateway gateway = new TestGateway(context, registry, file);
+            if (ConfigFiles.areSourceOf(yaml)) {
+                gateway.forbidDiagnosesBut(expected);
+            }
+            return gateway;
         }
     }
 
     private final ConfigurableApplicationContext context;
     private final TestRegistry registry;
     private final Path file;
+    private final Set<Diagnosis> unexpected = ConcurrentHashMap.newKeySet();
+    private Predicate<Diagnosis> forbidden = diagnosis -> false;
 
     private TestGateway(ConfigurableApplicationContext context, TestRegistry registry, Path file) {
         super(context.getEnvironment().getRequiredProperty("local.server.port", Integer.class));
@@ -164,6 +185,21 @@ public final class TestGateway extends Client implements AutoCloseable {
         return registry;
     }
 
+    /** Those that stand now. */
+    public List<Diagnosis> diagnoses() {
+        return context.isActive() ? Diagnosis.in(context) : List.of();
+    }
+
+    private void forbidDiagnosesBut(Set<String> codes) {
+        forbidden = diagnosis -> !codes.contains(diagnosis.code());
+        context.getBeanProvider(TestClock.class).ifUnique(clock -> clock.beforeAdvance(this::noteDiagnoses));
+    }
+
+    /** Called before each thing that can end one. */
+    private void noteDiagnoses() {
+        diagnoses().stream().filter(forbidden).forEach(unexpected::add);
+    }
+
     /** Publishes a discovery event. */
     public void heartbeat() {
         context.publishEvent(new HeartbeatEvent(this, 0));
@@ -189,6 +225,7 @@ public final class TestGateway extends Client implements AutoCloseable {
 
     /** Replaces the YAML and refreshes the context, as {@code /actuator/refresh} does. */
     public void refresh(String yaml) {
+        noteDiagnoses();
         write(file, yaml);
         bean(ContextRefresher.class).refresh();
     }
@@ -205,6 +242,10 @@ public final class TestGateway extends Client implements AutoCloseable {
 
     @Override
     public void close() {
+        noteDiagnoses();
         context.close();
+        assertThat(unexpected)
+                .as("Warnings of a file in config, which must be sound")
+                .isEmpty();
     }
 }

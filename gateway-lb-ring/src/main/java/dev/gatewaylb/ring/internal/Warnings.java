@@ -25,6 +25,11 @@ public final class Warnings {
 
     /** Each is about one route or one service. */
     public enum Code {
+        KEY_ISSUED_BY_BACKEND(true),
+        KEY_MOSTLY_MISSING(true),
+        ONE_CLIENT_ADDRESS(true),
+        ROUTE_SHADOWED(true),
+        WEIGHT_PREDICATE(true),
         COOKIE_NOT_RETURNED(true),
         COOKIES_TOO_LARGE(true),
         UNKNOWN_IDS(true),
@@ -67,12 +72,22 @@ public final class Warnings {
      * @param cause tells apart a subject's warnings of one code, such as those of two groups; never a client's text
      */
     public void raise(Code code, String subject, String cause, String message) {
-        Key key = new Key(code, subject, cause);
-        long now = clock.millis();
-        if (raised.containsKey(key) || count(code) < MOST_OF_A_CODE) {
-            Raised before = raised.put(key, new Raised(message, now + LIFE.toMillis()));
-            if (before == null || before.until() <= now) {
-                LOG.warn(code.label() + ": " + message);
+        put(new Key(code, subject, cause), message, clock.millis() + LIFE.toMillis());
+    }
+
+    /** For what the configuration causes: these messages, by subject, stand until the next call with this code and cause. */
+    public void replace(Code code, String cause, Map<String, String> messages) {
+        raised.keySet()
+                .removeIf(
+                        key -> key.code() == code && key.cause().equals(cause) && !messages.containsKey(key.subject()));
+        messages.forEach((subject, message) -> put(new Key(code, subject, cause), message, Long.MAX_VALUE));
+    }
+
+    private void put(Key key, String message, long until) {
+        if (raised.containsKey(key) || count(key.code()) < MOST_OF_A_CODE) {
+            Raised before = raised.put(key, new Raised(message, until));
+            if (before == null || before.until() <= clock.millis()) {
+                LOG.warn(key.code().label() + ": " + message);
             }
         }
     }

@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.autoconfigure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
+import dev.gatewaylb.testing.ConfigFiles;
 import dev.gatewaylb.testing.Programs;
 import dev.gatewaylb.testing.TestGateway;
 import java.io.IOException;
@@ -60,13 +61,8 @@ class DocumentedYamlTest {
 
     static List<Arguments> documents() throws IOException {
         List<Arguments> documents = new ArrayList<>();
-        try (Stream<Path> config = Files.list(Path.of("../config"));
-                Stream<Path> docs = Files.list(Path.of("../docs"))) {
-            // Prometheus's own files are loaded by promtool, in their test.
-            for (Path file : config.filter(
-                            file -> !file.getFileName().toString().startsWith("prometheus"))
-                    .sorted()
-                    .toList()) {
+        try (Stream<Path> docs = Files.list(Path.of("../docs"))) {
+            for (Path file : ConfigFiles.all()) {
                 documents.add(Arguments.of(file.getFileName().toString(), Files.readString(file)));
             }
             for (Path page : Stream.concat(
@@ -113,5 +109,6 @@ class DocumentedYamlTest {
         assertThat(new LiveSettings(gateway.context().getEnvironment()).get().enabled())
                 .isEqualTo(!"false".equals(ours.get("gateway.ring.enabled")));
         assertThat((long) gateway.bean(RouteRegistry.class).routes().size()).isGreaterThanOrEqualTo(rings);
+        assertThat(gateway.diagnoses()).isEmpty();
     }
 }

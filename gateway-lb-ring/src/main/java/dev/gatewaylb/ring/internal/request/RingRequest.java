@@ -302,6 +302,7 @@ public final class RingRequest {
         if (made.reason() == Reason.RETRY && isEstablished() && issuesSession(response)) {
             route.warnOfReplacedSession();
         }
+        route.traffic().answered(view, session.key(), response);
         enter(State.RESPONDING);
         CompletableFuture<Void> done = session.respond(view, made, status, response);
         boolean streams = status == HttpStatus.SWITCHING_PROTOCOLS.value()

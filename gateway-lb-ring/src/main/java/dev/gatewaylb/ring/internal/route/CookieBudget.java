@@ -25,13 +25,12 @@ final class CookieBudget {
     private record Excess(String route, String message) {}
 
     private final Warnings warnings;
-    private @Nullable Excess excess;
 
     CookieBudget(Warnings warnings) {
         this.warnings = warnings;
     }
 
-    synchronized void review(List<RouteConfig> configs, RingSettings settings) {
+    void review(List<RouteConfig> configs, RingSettings settings) {
         Map<List<String>, RouteConfig> groups = new LinkedHashMap<>();
         configs.stream()
                 .filter(config -> config.sticky().equals(Sticky.COOKIE))
@@ -39,16 +38,13 @@ final class CookieBudget {
         Map<String, List<RouteConfig>> byPath = groups.values().stream()
                 .collect(Collectors.groupingBy(
                         config -> config.cookie(settings).path(), TreeMap::new, Collectors.toList()));
-        Excess found = byPath.keySet().stream()
+        Map<String, String> found = byPath.keySet().stream()
                 .map(path -> excess(path, byPath, settings))
                 .filter(Objects::nonNull)
                 .findFirst()
-                .orElse(null);
-        if (excess != null && !excess.equals(found)) {
-            warnings.clear(Warnings.Code.COOKIES_TOO_LARGE, excess.route(), "");
-        }
-        excess = found;
-        remind();
+                .map(excess -> Map.of(excess.route(), excess.message()))
+                .orElse(Map.of());
+        warnings.replace(Warnings.Code.COOKIES_TOO_LARGE, "", found);
     }
 
     private static @Nullable Excess excess(String path, Map<String, List<RouteConfig>> byPath, RingSettings settings) {
@@ -65,12 +61,5 @@ final class CookieBudget {
                         count + " groups with sticky: cookie set cookies that a browser sends to " + Printable.of(path)
                                 + ". On one host they come to " + bytes
                                 + " bytes, and servers refuse headers over 8 KiB with a 431. Give the routes to one service the same group, or give each route its own cookie-path.");
-    }
-
-    /** The warning stands for as long as the routes do. */
-    synchronized void remind() {
-        if (excess != null) {
-            warnings.raise(Warnings.Code.COOKIES_TOO_LARGE, excess.route(), "", excess.message());
-        }
     }
 }

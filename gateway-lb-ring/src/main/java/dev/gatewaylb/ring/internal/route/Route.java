@@ -33,6 +33,7 @@ public final class Route {
     private final Affinity affinity;
     private final Group group;
     private final Warnings warnings;
+    private final TrafficCheck traffic;
     private final boolean keyWaits;
     private final long rebalancesSince;
     private final LongAdder[] decisions;
@@ -48,6 +49,7 @@ public final class Route {
         this.config = config;
         this.affinity = affinity;
         this.group = group;
+        this.traffic = new TrafficCheck(config, warnings, group.service().clock());
         this.keyWaits = config.key().sources().stream().anyMatch(KeySource::waits);
         this.rebalancesSince = previous != null && previous.config.rebalance().equals(config.rebalance())
                 ? previous.rebalancesSince
@@ -74,6 +76,10 @@ public final class Route {
 
     public Group group() {
         return group;
+    }
+
+    public TrafficCheck traffic() {
+        return traffic;
     }
 
     public Service service() {

@@ -161,6 +161,11 @@ public final class RouteRegistry implements AutoCloseable {
 
         Map<String, Route> before = routes;
         replaceAll(all, current);
+        before.forEach((name, old) -> {
+            if (!old.equals(routes.get(name))) {
+                old.traffic().close();
+            }
+        });
         cookies.review(all, current);
         Map<String, Route> byService = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         own.forEach(config -> byService.put(config.service(), routes.get(config.name())));
@@ -227,7 +232,7 @@ public final class RouteRegistry implements AutoCloseable {
         services.values().forEach(Service::maintain);
         services.values().forEach(service -> SplitWarnings.review(service, warnings));
         groups.values().forEach(group -> group.maintain(warnings));
-        cookies.remind();
+        routes.values().forEach(route -> route.traffic().renew());
     }
 
     @Override

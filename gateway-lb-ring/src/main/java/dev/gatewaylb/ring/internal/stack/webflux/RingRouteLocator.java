@@ -6,7 +6,9 @@ import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.route.RouteConflicts;
 import dev.gatewaylb.ring.internal.route.RouteErrors;
+import dev.gatewaylb.ring.internal.route.RouteMatch;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
+import dev.gatewaylb.ring.internal.route.RouteTableCheck;
 import dev.gatewaylb.ring.internal.store.ManagedPinStore;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -119,7 +121,26 @@ public final class RingRouteLocator implements RouteLocator {
         List<Route> fresh = results.stream().map(Supplier::get).toList();
         served = Stream.concat(fresh.stream(), served.stream().filter(replaced.negate()))
                 .toList();
+        reviewTable();
         return fresh;
+    }
+
+    private void reviewTable() {
+        // A route's copy keeps its predicate, which tells apart two routes with one id.
+        Map<List<Object>, RouteConfig> rings = new HashMap<>();
+        installed.forEach(
+                each -> rings.put(List.of(each.route().getId(), each.route().getPredicate()), each.config()));
+        DiscoveryLocatorProperties discovery = locator.getIfUnique();
+        List<RouteMatch> table = rings.isEmpty()
+                ? List.of()
+                : served.stream()
+                        .sorted(Comparator.comparingInt(Route::getOrder))
+                        .map(route -> ReactiveMatches.of(
+                                route,
+                                rings.get(List.of(route.getId(), route.getPredicate())),
+                                RouteFacts.comesFromRegistry(route.getId(), discovery)))
+                        .toList();
+        RouteTableCheck.review("gateway", table, true, registry.warnings());
     }
 
     /** Pins must outlast a registry outage, also where that takes the route away. */

@@ -4,10 +4,12 @@ import dev.gatewaylb.ring.internal.route.RouteConfig;
 import java.lang.reflect.Proxy;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -74,17 +76,23 @@ record FoundHandler(String id, List<String> paths, RingHandler handler) {
         public void unknown(RouterFunction<?> routes) {}
     }
 
-    /** Through a proxy, because the visitor has other methods in each Spring line. */
     private static List<String> paths(RequestPredicate predicate) {
         List<String> patterns = new ArrayList<>();
+        visit(predicate, (method, arguments) -> {
+            if (method.equals("path")) {
+                patterns.add((String) arguments.get(0));
+            }
+        });
+        return patterns;
+    }
+
+    /** Reports each call of a visitor. Through a proxy, because the visitor has other methods in each Spring line. */
+    static void visit(RequestPredicate predicate, BiConsumer<String, List<Object>> calls) {
         Class<RequestPredicates.Visitor> type = RequestPredicates.Visitor.class;
         predicate.accept(type.cast(Proxy.newProxyInstance(
                 type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
-                    if (method.getName().equals("path")) {
-                        patterns.add((String) arguments[0]);
-                    }
+                    calls.accept(method.getName(), arguments == null ? List.of() : Arrays.asList(arguments));
                     return null;
                 })));
-        return patterns;
     }
 }

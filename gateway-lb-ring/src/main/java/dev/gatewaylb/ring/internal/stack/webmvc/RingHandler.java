@@ -52,6 +52,12 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
         return service.equals(other.service) && arguments.equals(other.arguments);
     }
 
+    /** Null until it is installed. */
+    @Nullable
+    String route() {
+        return route;
+    }
+
     void installAs(String name) {
         route = name;
     }

@@ -1,9 +1,12 @@
 package dev.gatewaylb.ring.internal.stack.webmvc;
 
 import dev.gatewaylb.ring.internal.route.KeySourceCheck;
+import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.route.RouteErrors;
+import dev.gatewaylb.ring.internal.route.RouteMatch;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
+import dev.gatewaylb.ring.internal.route.RouteTableCheck;
 import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -104,6 +107,7 @@ public final class ServletRoutes
             install(byBean);
             started = true;
         }
+        reviewTable();
     }
 
     @Override
@@ -116,6 +120,18 @@ public final class ServletRoutes
                 LOG.error("The routes stay as they were: " + e.getMessage());
             }
         }
+        reviewTable();
+    }
+
+    private void reviewTable() {
+        Map<String, Route> installed = registry.routes();
+        List<RouteMatch> table = installed.isEmpty()
+                ? List.of()
+                : context.getBeanProvider(RouterFunction.class)
+                        .orderedStream()
+                        .flatMap(routes -> ServletMatches.in(routes, installed).stream())
+                        .toList();
+        RouteTableCheck.review("webmvc", table, false, registry.warnings());
     }
 
     /** Lazy and refreshed beans would otherwise wait for a request. */

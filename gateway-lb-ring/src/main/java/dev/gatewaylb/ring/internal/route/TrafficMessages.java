@@ -1,0 +1,53 @@
+package dev.gatewaylb.ring.internal.route;
+
+import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.affinity.Sticky;
+import dev.gatewaylb.ring.internal.http.KeySource;
+import java.util.Locale;
+
+/** What {@link TrafficCheck} says. It is made from a route's configuration alone, so no client's text can get into it. */
+final class TrafficMessages {
+
+    private TrafficMessages() {}
+
+    static String keyIssued(RouteConfig route, KeySource source) {
+        KeyExpression others = new KeyExpression(route.key().alternatives().stream()
+                .filter(sources -> !sources.contains(source))
+                .toList());
+        String arguments = "learn: \"" + source + '"'
+                + (others.sources().isEmpty() ? "" : ", key: \"" + others + '"')
+                + ", sticky: " + (route.sticky().equals(Sticky.NONE) ? Sticky.MEMORY : route.sticky());
+        return on(route) + "the backends issue " + source + ", which is its key. A client's next request is placed by"
+                + " that new value, often on an instance that did not issue it. Use learn for it, and keep the other arguments: "
+                + ring(arguments);
+    }
+
+    static String keyMissing(RouteConfig route) {
+        if (route.learn() != null) {
+            String name = route.learn().kind().name().toLowerCase(Locale.ROOT) + ":NAME";
+            return on(route) + "no request has had an id in " + route.learn()
+                    + ", so none is sticky. Give the name that"
+                    + " the backends use: " + ring("learn: \"" + name + "\", sticky: " + route.sticky())
+                    + ". If they issue no id, use sticky: cookie.";
+        }
+        return on(route) + "most requests have no " + route.key() + ", so they are spread over the instances. Check the"
+                + " name, and that Ring stands after any filter that adds it. To pin browsers that have no key, set"
+                + " gateway.ring.secrets and use: " + ring("key: \"" + route.key() + "\", sticky: cookie");
+    }
+
+    static String oneAddress(RouteConfig route) {
+        return on(route) + "most requests come from an address that many clients share, so the key ip sends them all to"
+                + " one instance. If that is a proxy's, trust it. Reactive gateway: spring.cloud.gateway.server.webflux:"
+                + " { trusted-proxies: '10\\.0\\.0\\.\\d+', httpserver.customizer-enabled: true }. WebMVC: server:"
+                + " { forward-headers-strategy: native, tomcat.remoteip.internal-proxies: '10\\.0\\.0\\.\\d+' }."
+                + " If the proxy does not pass on the client's address, use another key or sticky: cookie.";
+    }
+
+    private static String on(RouteConfig route) {
+        return "On route '" + Printable.of(route.name()) + "', ";
+    }
+
+    private static String ring(String arguments) {
+        return "filters: [ { name: Ring, args: { " + arguments + " } } ]";
+    }
+}
