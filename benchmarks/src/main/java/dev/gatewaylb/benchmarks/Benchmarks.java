@@ -13,6 +13,7 @@ public final class Benchmarks {
         switch (args.length == 0 ? "" : args[0]) {
             case "Evenness" -> EvennessReport.print();
             case "Memory" -> MemoryReport.print();
+            case "NewPins" -> NewPinsReport.print();
             default -> Rounds.run(new CommandLineOptions(args));
         }
     }

@@ -6,6 +6,7 @@ import dev.gatewaylb.ring.pin.Pin;
 import dev.gatewaylb.ring.pin.ShardedCache;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -22,9 +23,6 @@ import org.jspecify.annotations.Nullable;
  * @param <E> a pin with whatever its store keeps beside it
  */
 public abstract class AbstractPinStore<E extends PinEntry> implements ManagedPinStore {
-
-    // A lowered ceiling is reached by maintain(); one write does only its share.
-    private static final int EVICTIONS_PER_WRITE = 4;
 
     protected final RingClock clock;
     private final ShardedCache<Digest, E> cache;
@@ -69,19 +67,17 @@ public abstract class AbstractPinStore<E extends PinEntry> implements ManagedPin
      */
     protected final @Nullable E update(Digest key, Function<@Nullable E, @Nullable E> change) {
         long before = order.size();
+        long now = clock.millis();
         E result = cache.update(key, old -> {
-            E next = change.apply(live(old, clock.millis()));
-            if (next != old) {
-                order.replace(key, old, next);
+            E next = change.apply(live(old, now));
+            if (old == null && next != null) {
+                order.arrive(key, next);
+            } else if (old != null && next != old) {
+                order.replace(old, next);
             }
             return next;
         });
-        if (order.size() != before) {
-            sizeChanged();
-        }
-        if (order.isOverfull()) {
-            evict(EVICTIONS_PER_WRITE);
-        }
+        evict(order.isBatchDue() ? order.admit(lifetime, now) : List.of(), before);
         return result;
     }
 
@@ -122,7 +118,14 @@ public abstract class AbstractPinStore<E extends PinEntry> implements ManagedPin
 
     @Override
     public void maintain() {
-        evict(order.size());
+        long now = clock.millis();
+        for (long left = size(); left > 0; left--) {
+            PinEntry victim = order.takeVictim(lifetime, now);
+            if (victim == null) {
+                return;
+            }
+            evict(List.of(victim), order.size());
+        }
     }
 
     @Override
@@ -146,6 +149,8 @@ public abstract class AbstractPinStore<E extends PinEntry> implements ManagedPin
 
     @Override
     public long size() {
+        long before = order.size();
+        evict(order.admitAll(lifetime, clock.millis()), before);
         return order.size();
     }
 
@@ -167,22 +172,15 @@ public abstract class AbstractPinStore<E extends PinEntry> implements ManagedPin
         return entry != null && now < lifetime.expiry(entry.pin()) ? entry : null;
     }
 
-    private void evict(long most) {
-        long now = clock.millis();
-        for (long i = 0; i < most; i++) {
-            PinEntry victim = order.takeVictim(lifetime, now);
-            if (victim == null) {
-                return;
-            }
+    /** Frees entries that have left the order, and tells the budget what has changed since it had that size. */
+    private void evict(List<PinEntry> victims, long sizeBefore) {
+        for (PinEntry victim : victims) {
             cache.update(victim.key(), entry -> entry == victim ? null : entry);
-            sizeChanged();
         }
-    }
-
-    private void sizeChanged() {
+        long changes = victims.size() + Math.abs(order.size() - sizeBefore);
         PinBudget shared = budget;
-        if (shared != null) {
-            shared.changed();
+        if (shared != null && changes > 0) {
+            shared.changed(changes);
         }
     }
 }

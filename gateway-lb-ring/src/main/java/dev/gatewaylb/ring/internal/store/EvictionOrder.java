@@ -2,6 +2,8 @@ package dev.gatewaylb.ring.internal.store;
 
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,13 +13,23 @@ import org.jspecify.annotations.Nullable;
  * the trial queue are <i>waiting</i>. At the ceiling a flood only turns the trial queue over, which leaves a new
  * session time for its second request and leaves all older pins alone.
  *
- * <p>Every method takes constant time, so the one monitor is held for nanoseconds.
+ * <p>There is one order, under one monitor. Once writers have met there, each brings its new pins in batches, until the
+ * next upkeep. Those that wait for their batch are at most a hundredth of the ceiling, and may be that much too many.
  */
 final class EvictionOrder {
 
     private static final byte TRIAL = 0;
     private static final byte WAITING = 1;
     private static final byte RETURNED = 2;
+
+    // An entry that is in no queue yet, and one that was replaced before it got into one.
+    private static final byte ARRIVING = 3;
+    private static final byte WITHDRAWN = 4;
+
+    private static final int LARGEST_BATCH = 128;
+
+    // A lowered ceiling is reached by the upkeep; one write does only its share.
+    private static final int EVICTIONS_PER_WRITE = 4;
     private static final Pin NO_PIN = new Pin("", 0, 0);
 
     // Each queue is a circle through its anchor.
@@ -27,6 +39,10 @@ final class EvictionOrder {
     private volatile long maxPins;
     private volatile long share = Long.MAX_VALUE;
     private long dropped;
+
+    private final Arrivals arrivals = new Arrivals();
+    private volatile boolean admitting;
+    private volatile boolean contended;
 
     EvictionOrder(long maxPins) {
         limit(maxPins);
@@ -52,7 +68,7 @@ final class EvictionOrder {
         return size;
     }
 
-    boolean isOverfull() {
+    private boolean isOverfull() {
         return size > ceiling();
     }
 
@@ -60,19 +76,80 @@ final class EvictionOrder {
         return dropped;
     }
 
-    synchronized void replace(Digest key, @Nullable PinEntry old, @Nullable PinEntry entry) {
+    /** Takes a key's first entry. It has its place once it is {@linkplain #admit admitted}. */
+    void arrive(Digest key, PinEntry entry) {
+        entry.key = key;
+        entry.queue = ARRIVING;
+        arrivals.add(entry);
+    }
+
+    /** Whether this thread should now {@link #admit} its arrivals. It waits for another only with a full batch. */
+    boolean isBatchDue() {
+        boolean busy = admitting;
+        if (busy && !contended) {
+            contended = true;
+        }
+        long full = Math.min(LARGEST_BATCH, ceiling() / (100 * Arrivals.LANES));
+        int waiting = arrivals.own();
+        return waiting == 0 ? isOverfull() : !contended || waiting >= (busy ? full : full / 2);
+    }
+
+    /** Puts this thread's arrivals in order, and returns the entries that made room for them. */
+    synchronized List<PinEntry> admit(Lifetime lifetime, long now) {
+        return admit(arrivals.takeOwn(), lifetime, now);
+    }
+
+    /** The same for all threads. It ends their batching. */
+    synchronized List<PinEntry> admitAll(Lifetime lifetime, long now) {
+        contended = false;
+        return admit(arrivals.takeAll(), lifetime, now);
+    }
+
+    private List<PinEntry> admit(List<PinEntry> batch, Lifetime lifetime, long now) {
+        admitting = true;
+        List<PinEntry> victims = new ArrayList<>(batch.size());
+        for (PinEntry entry : batch) {
+            if (entry.queue == ARRIVING) {
+                append(entry, entry.returned() ? RETURNED : TRIAL);
+                recount();
+                makeRoom(victims, lifetime, now);
+            }
+        }
+        if (batch.isEmpty()) {
+            makeRoom(victims, lifetime, now);
+        }
+        admitting = false;
+        return victims;
+    }
+
+    private void makeRoom(List<PinEntry> victims, Lifetime lifetime, long now) {
+        for (int left = isOverfull() ? EVICTIONS_PER_WRITE : 0; left > 0; left--) {
+            PinEntry victim = takeVictim(lifetime, now);
+            if (victim == null) {
+                return;
+            }
+            victims.add(victim);
+        }
+    }
+
+    synchronized void replace(PinEntry old, @Nullable PinEntry entry) {
         if (entry != null) {
             // The map keeps its first key object: a second would cost 32 bytes.
-            entry.key = old == null ? key : old.key;
-            if (old != null && isLinked(old) && ranksAlike(old, entry)) {
+            entry.key = old.key;
+            if (isLinked(old) && ranksAlike(old, entry)) {
                 link(entry, old, old.queue);
             } else {
                 append(entry, entry.returned() ? RETURNED : TRIAL);
             }
         }
-        if (old != null && isLinked(old)) {
+        if (isLinked(old)) {
             unlink(old);
         }
+        old.queue = WITHDRAWN;
+        recount();
+    }
+
+    private void recount() {
         size = sizes[TRIAL] + sizes[WAITING] + sizes[RETURNED];
         if (size <= ceiling() && sizes[TRIAL] > trialShare(4)) {
             PinEntry oldest = anchors[TRIAL].next;

@@ -2,7 +2,7 @@ package dev.gatewaylb.ring.internal.store;
 
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Bounds the pins of all groups together. A group may take all the room that the others leave. When there is none, the
@@ -18,7 +18,7 @@ public final class PinBudget {
 
     private final long total;
     private final List<EvictionOrder> groups = new CopyOnWriteArrayList<>();
-    private final AtomicInteger changes = new AtomicInteger();
+    private final AtomicLong changes = new AtomicLong();
 
     PinBudget(long total) {
         this.total = total;
@@ -43,9 +43,9 @@ public final class PinBudget {
         review();
     }
 
-    /** A group has gained or lost a pin. */
-    void changed() {
-        if (changes.incrementAndGet() % CHANGES_A_REVIEW == 0) {
+    /** A group has gained or lost so many pins. */
+    void changed(long pins) {
+        if (changes.addAndGet(pins) % CHANGES_A_REVIEW < pins) {
             review();
         }
     }

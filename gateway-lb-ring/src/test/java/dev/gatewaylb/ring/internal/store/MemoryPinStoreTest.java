@@ -154,6 +154,36 @@ class MemoryPinStoreTest extends ManagedPinStoreContract {
     }
 
     @Test
+    void writersThatBringNewPinsInBatchesSpareRealSessionsAndKeepTheCountTrue() throws Exception {
+        store = open(TTL, 50_000);
+        IntStream.range(0, 20_000).forEach(i -> request("real" + i / 2));
+
+        Race.run(4, thread -> {
+            for (int i = 0; i < 50_000; i++) {
+                String key = thread + "-" + i;
+                request(key);
+                // These reach a pin that may still wait for its batch.
+                if (i % 100 == 0) {
+                    request(key);
+                } else if (i % 100 == 1) {
+                    store.remove(Digest.of(key), PATIENCE).join();
+                }
+            }
+            return thread;
+        });
+        AtomicLong visited = new AtomicLong();
+        store.forEach(pin -> visited.incrementAndGet());
+        assertThat(visited.getAndSet(0)).isBetween(49_990L, 50_500L);
+
+        store.maintain();
+        store.forEach(pin -> visited.incrementAndGet());
+        assertThat(store.size()).isEqualTo(visited.get()).isBetween(49_990L, 50_000L);
+        assertThat(held("real", 10_000)).isEqualTo(10_000);
+        assertThat(IntStream.range(0, 2_000).mapToObj(i -> store.cached(Digest.of(i % 4 + "-" + i / 4 * 100))))
+                .doesNotContainNull();
+    }
+
+    @Test
     void aSessionThatMovesIsStillSparedByAFlood() {
         store = open(TTL, 100);
         IntStream.range(0, 1_000).forEach(i -> request("earlier" + i));
