@@ -46,6 +46,7 @@ public final class CookieAffinity implements Affinity {
     private final Context route;
     private final CookieSeal seal;
     private final byte[] scope;
+    private final String scopeName;
     private final String name;
     private final KeySource carrier;
     private final Symptom notReturned;
@@ -56,6 +57,7 @@ public final class CookieAffinity implements Affinity {
         this.route = route;
         this.seal = route.requireSecret(Sticky.COOKIE);
         this.scope = scope(route.service(), route.group());
+        this.scopeName = new String(scope, StandardCharsets.UTF_8);
         this.name = name(route.cookies().name(), scope);
         this.carrier = new KeySource(KeySource.Kind.COOKIE, name);
         this.notReturned = new Symptom(
@@ -104,10 +106,11 @@ public final class CookieAffinity implements Affinity {
     @Override
     public Session session(Group group, List<String> carried, @Nullable String key) {
         CookieSeal.Opened newest = null;
+        long now = group.service().now();
         for (String value : carried) {
-            CookieSeal.Opened opened = seal.open(value, scope);
+            CookieSeal.Opened opened = seal.openedCookies.open(scopeName, value, now, text -> seal.open(text, scope));
             if (opened != null
-                    && isLive(group, opened.pin())
+                    && isLive(group, opened.pin(), now)
                     && (newest == null || opened.pin().lastUsed() > newest.pin().lastUsed())) {
                 newest = opened;
             }
@@ -115,9 +118,8 @@ public final class CookieAffinity implements Affinity {
         return new CookieSession(group, key, newest);
     }
 
-    private boolean isLive(Group group, Pin pin) {
+    private boolean isLive(Group group, Pin pin, long now) {
         long ttl = route.ttl().toMillis();
-        long now = group.service().now();
         long overdue = now - pin.lastUsed() - ttl - ttl / GRACE;
         if (overdue <= 0 || keptAlive(group, pin)) {
             return true;

@@ -50,6 +50,10 @@ public final class CookieSeal {
     /** Seeded once; the default generator reads a file, which an event loop must not. */
     private final SecureRandom random = jdk(() -> SecureRandom.getInstance("DRBG"));
 
+    // For all groups together, so that their number does not raise the bound.
+    final OpenedSeals<Opened> openedCookies = new OpenedSeals<>(random);
+    final OpenedSeals<IdSeal.Opened> openedIds = new OpenedSeals<>(random);
+
     /** Of the secrets, each of 32 bytes, the first seals and all open. */
     public CookieSeal(List<byte[]> secrets) {
         this.secrets = secrets.stream()

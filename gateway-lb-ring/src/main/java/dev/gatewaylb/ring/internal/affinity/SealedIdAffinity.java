@@ -11,12 +11,13 @@ import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.pin.Pin;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
@@ -24,6 +25,8 @@ import org.springframework.http.HttpHeaders;
 final class SealedIdAffinity extends IdAffinity {
 
     private final IdSeal seal;
+    private final OpenedSeals<IdSeal.Opened> openedIds;
+    private final String scopeName;
 
     SealedIdAffinity(Context route) {
         super(
@@ -31,7 +34,11 @@ final class SealedIdAffinity extends IdAffinity {
                 Sticky.SEALED_ID,
                 "Give every gateway the same gateway.ring.secrets, keep an old secret until its sessions have ended, and give all the session's routes the same group."
                         + " An id that the backend writes into a page's links is not sealed: that needs id-suffix or a store.");
-        this.seal = route.requireSecret(Sticky.SEALED_ID).forIds(CookieAffinity.scope(route.service(), route.group()));
+        CookieSeal secrets = route.requireSecret(Sticky.SEALED_ID);
+        byte[] scope = CookieAffinity.scope(route.service(), route.group());
+        this.seal = secrets.forIds(scope);
+        this.openedIds = secrets.openedIds;
+        this.scopeName = new String(scope, StandardCharsets.UTF_8);
     }
 
     @Override
@@ -47,7 +54,8 @@ final class SealedIdAffinity extends IdAffinity {
         SealedSession(Group group, List<String> carried, @Nullable String key) {
             super(SealedIdAffinity.this.ids, group, carried, key);
             this.opened = new IdSeal.Opened[carried.size()];
-            Arrays.setAll(opened, i -> seal.open(carried.get(i)));
+            long now = group.service().now();
+            Arrays.setAll(opened, i -> openedIds.open(scopeName, carried.get(i), now, seal::open));
         }
 
         @Override
@@ -65,10 +73,13 @@ final class SealedIdAffinity extends IdAffinity {
 
         @Override
         public List<String> sealedIds() {
-            return IntStream.range(0, opened.length)
-                    .filter(i -> opened[i] != null)
-                    .mapToObj(carried::get)
-                    .toList();
+            List<String> sealed = new ArrayList<>(opened.length);
+            for (int i = 0; i < opened.length; i++) {
+                if (opened[i] != null) {
+                    sealed.add(carried.get(i));
+                }
+            }
+            return sealed;
         }
 
         @Override

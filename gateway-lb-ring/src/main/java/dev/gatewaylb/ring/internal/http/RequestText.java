@@ -1,15 +1,20 @@
 package dev.gatewaylb.ring.internal.http;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.net.URLDecoder;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import reactor.core.Exceptions;
 
 /** Reads values from what a client sent. Nothing here throws, however malformed that is. */
 public final class RequestText {
@@ -17,7 +22,30 @@ public final class RequestText {
     /** The longest key or learned id, in UTF-8 bytes. */
     public static final int LONGEST_KEY = 16 * 1024;
 
+    /** {@code HttpHeaders.get}, which takes an Object in Spring 6 and a String in Spring 7. */
+    private static final MethodHandle GET = findGet();
+
     private RequestText() {}
+
+    private static MethodHandle findGet() {
+        Class<?> name = Map.class.isAssignableFrom(HttpHeaders.class) ? Object.class : String.class;
+        try {
+            return MethodHandles.publicLookup()
+                    .findVirtual(HttpHeaders.class, "get", MethodType.methodType(List.class, name))
+                    .asType(MethodType.methodType(List.class, HttpHeaders.class, String.class));
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("This version of Spring has no HttpHeaders.get", e);
+        }
+    }
+
+    public static boolean anyTooLong(List<String> keys) {
+        for (String key : keys) {
+            if (tooLong(key)) {
+                return true;
+            }
+        }
+        return false;
+    }
 
     public static @Nullable String present(@Nullable String value) {
         String stripped = value == null ? "" : value.strip();
@@ -41,28 +69,25 @@ public final class RequestText {
         return first == null ? null : decode(first);
     }
 
-    /** Through {@code forEach}, because {@code get} has another signature in each Spring line. */
+    /** Every value of a header, as it is now. */
+    @SuppressWarnings("unchecked")
     public static List<String> all(HttpHeaders headers, String name) {
-        if (headers.getFirst(name) == null) {
-            return List.of();
+        try {
+            List<String> values = (List<String>) GET.invokeExact(headers, name);
+            return values == null ? List.of() : new ArrayList<>(values);
+        } catch (Throwable e) {
+            throw Exceptions.propagate(e);
         }
-        List<String> found = new ArrayList<>(2);
-        headers.forEach((header, values) -> {
-            // A header that came in two spellings is visited twice, each time with all its values.
-            if (found.isEmpty() && header.equalsIgnoreCase(name)) {
-                found.addAll(values);
-            }
-        });
-        return found;
     }
 
     /** Changes each value of a header, and keeps their order. */
     public static void replace(HttpHeaders headers, String name, UnaryOperator<String> change) {
         List<String> before = all(headers, name);
-        List<String> after = before.stream().map(change).toList();
+        List<String> after = new ArrayList<>(before);
+        after.replaceAll(change);
         if (!after.equals(before)) {
             headers.set(name, after.get(0));
-            after.stream().skip(1).forEach(value -> headers.add(name, value));
+            after.subList(1, after.size()).forEach(value -> headers.add(name, value));
         }
     }
 

@@ -48,7 +48,7 @@ public final class Admission {
         KeySource carrier = route.affinity().carrier();
         List<String> carried = carrier == null ? List.of() : CarriedValues.in(view, carrier);
         if ((key != null && RequestText.tooLong(key))
-                || (route.config().learn() != null && carried.stream().anyMatch(RequestText::tooLong))) {
+                || (route.config().learn() != null && RequestText.anyTooLong(carried))) {
             return rejected.apply(RequestRejectedException.badRequest(
                     "The session key is longer than " + RequestText.LONGEST_KEY + " bytes."));
         }

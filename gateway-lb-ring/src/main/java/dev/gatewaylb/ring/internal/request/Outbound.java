@@ -5,6 +5,7 @@ import dev.gatewaylb.ring.internal.affinity.Session;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import java.net.URI;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
@@ -22,7 +23,6 @@ public final class Outbound {
 
     private static final Pattern PAIR_IN_PATH = Pattern.compile("(?<=;)[^;/]*");
     private static final Pattern PAIR_IN_QUERY = Pattern.compile("[^&]+");
-    private static final Pattern PAIR_IN_COOKIES = Pattern.compile("[^;]+");
 
     /** A client may have escaped any of its characters. */
     private static final Pattern SEAL_IN_QUERY = Pattern.compile("(?:%\\p{XDigit}{2}|.){" + IdSeal.LENGTH + "}");
@@ -51,13 +51,7 @@ public final class Outbound {
                     learn.name(),
                     value -> unsealed(value, 0, RequestText.decode(value).strip()));
         } else if (learn.kind() == KeySource.Kind.COOKIE) {
-            RequestText.replace(
-                    headers,
-                    HttpHeaders.COOKIE,
-                    line -> each(
-                            PAIR_IN_COOKIES,
-                            line,
-                            pair -> unsealed(pair, pair.indexOf('='), RequestText.valueOf(pair, learn.name()))));
+            RequestText.replace(headers, HttpHeaders.COOKIE, this::unsealedCookies);
         }
         if (uncompressed) {
             headers.set(HttpHeaders.ACCEPT_ENCODING, "identity");
@@ -82,6 +76,13 @@ public final class Outbound {
         return learn.kind() == KeySource.Kind.QUERY && name.equals(learn.name())
                 ? unsealed(value, 0, value.strip())
                 : value;
+    }
+
+    private String unsealedCookies(String line) {
+        String[] pairs = line.split(";", -1);
+        Arrays.setAll(
+                pairs, i -> unsealed(pairs[i], pairs[i].indexOf('='), RequestText.valueOf(pairs[i], learn.name())));
+        return String.join(";", pairs);
     }
 
     private String unsealedInPath(String pair) {
