@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
 import org.springframework.cloud.gateway.filter.ReactiveLoadBalancerClientFilter;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.core.Ordered;
@@ -33,20 +34,18 @@ final class RingFilters {
 
     private static final AtomicLong COUNT = new AtomicLong();
 
-    private record Named(String name, int order, GatewayFilter filter) implements GatewayFilter, Ordered {
-        @Override
-        public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
-            return filter.filter(exchange, chain);
-        }
+    /** Of the gateway's own class, since that sorts a route's filters at each request and is quickest with one kind. */
+    private static final class Named extends OrderedGatewayFilter {
+        private final String name;
 
-        @Override
-        public int getOrder() {
-            return order;
+        Named(String name, int order, GatewayFilter filter) {
+            super(filter, order);
+            this.name = name;
         }
 
         @Override
         public String toString() {
-            return "[" + name + ", order = " + order + "]";
+            return "[" + name + ", order = " + getOrder() + "]";
         }
     }
 
@@ -56,11 +55,17 @@ final class RingFilters {
     private final Route route;
     private final KeyBeans beans;
     private final Function<ServiceInstance, Mono<Boolean>> probe;
+    private final LoadBalancerShortcut shortcut;
 
-    RingFilters(Route route, KeyBeans beans, Function<ServiceInstance, Mono<Boolean>> probe) {
+    RingFilters(
+            Route route,
+            KeyBeans beans,
+            Function<ServiceInstance, Mono<Boolean>> probe,
+            LoadBalancerShortcut shortcut) {
         this.route = route;
         this.beans = beans;
         this.probe = probe;
+        this.shortcut = shortcut;
     }
 
     GatewayFilter outermost() {
@@ -173,27 +178,26 @@ final class RingFilters {
         return outbound == null
                 ? exchange
                 : exchange.mutate()
-                        .request(request -> request.uri(
-                                        outbound.change(exchange.getRequest().getURI()))
-                                .headers(outbound::change))
+                        .request(OutboundRequest.of(exchange.getRequest(), outbound))
                         .build();
     }
 
-    private static Mono<Void> send(
-            ServerWebExchange exchange, GatewayFilterChain chain, RingRequest request, URI balanced) {
+    private Mono<Void> send(ServerWebExchange exchange, GatewayFilterChain chain, RingRequest request, URI balanced) {
         Object earlierResponse = exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR);
         WatchedRequest watched = new WatchedRequest(exchange.getRequest());
-        return chain.filter(exchange.mutate().request(watched).build()).onErrorResume(error -> {
-            // Before the request is routed and after its response, an error is from another filter's own call.
-            boolean fromInstance = ServerWebExchangeUtils.isAlreadyRouted(exchange)
-                    && Objects.equals(
-                            exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR), earlierResponse);
-            if (fromInstance && request.failed(error, watched.abandon())) {
-                ServerWebExchangeUtils.reset(exchange);
-                exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR, balanced);
-                return send(exchange, chain, request, balanced);
-            }
-            return Mono.error(Objects.requireNonNullElse(request.rejection(), error));
-        });
+        return shortcut.filter(exchange.mutate().request(watched).build(), chain)
+                .onErrorResume(error -> {
+                    // Before the request is routed and after its response, an error is from another filter's own call.
+                    boolean fromInstance = ServerWebExchangeUtils.isAlreadyRouted(exchange)
+                            && Objects.equals(
+                                    exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR),
+                                    earlierResponse);
+                    if (fromInstance && request.failed(error, watched.abandon())) {
+                        ServerWebExchangeUtils.reset(exchange);
+                        exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR, balanced);
+                        return send(exchange, chain, request, balanced);
+                    }
+                    return Mono.error(Objects.requireNonNullElse(request.rejection(), error));
+                });
     }
 }

@@ -47,6 +47,7 @@ public final class RingRouteLocator implements RouteLocator {
     private final RouteLocator routes;
     private final RouteRegistry registry;
     private final GatewayProperties gateway;
+    private final BeanFactory context;
     private final KeyBeans beans;
     private final ConnectProbe probe;
     private final ObjectProvider<DiscoveryLocatorProperties> locator;
@@ -57,6 +58,7 @@ public final class RingRouteLocator implements RouteLocator {
         this.routes = routes;
         this.registry = registry;
         this.gateway = gateway;
+        this.context = beans;
         this.beans = new KeyBeans(beans);
         this.probe = new ConnectProbe(beans);
         this.locator = beans.getBeanProvider(DiscoveryLocatorProperties.class);
@@ -196,8 +198,9 @@ public final class RingRouteLocator implements RouteLocator {
     }
 
     private Route withRing(Planned planned) {
+        var live = requireNonNull(registry.routes().get(planned.config().name()));
         RingFilters ring = new RingFilters(
-                requireNonNull(registry.routes().get(planned.config().name())), beans, probe.on(planned.route()));
+                live, beans, probe.on(planned.route()), new LoadBalancerShortcut(live.service(), context));
         List<GatewayFilter> filters = new ArrayList<>(List.of(ring.outermost()));
         for (GatewayFilter filter : planned.route().getFilters()) {
             if (filter.equals(planned.declared())) {

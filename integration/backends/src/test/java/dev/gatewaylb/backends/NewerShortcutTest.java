@@ -1,0 +1,5 @@
+package dev.gatewaylb.backends;
+
+import dev.gatewaylb.testing.ShortcutContract;
+
+class NewerShortcutTest extends ShortcutContract {}
