@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times warm Ring routes beside a direct route and Spring's round robin, in alternation on one gateway."""
+"""Times warm Ring routes beside a direct route and Spring's round robin, in turns on one gateway."""
 
 import argparse
 import asyncio
@@ -7,42 +7,45 @@ import time
 from pathlib import Path
 from statistics import median
 
-from harness.client import sessions, visit_all
+from harness.client import sessions
 from harness.gateway import FULL_JVM, Gateway, ring, route
 from harness.lab import HOST, Lab, RunError, run
 from harness.report import median_bounds, progress, spread, table
-from harness.servers import Redis, Registry, start_backends
-from harness.wrk import Load, alternate, in_turns, ratios
+from harness.servers import Backend, Redis, Registry, nginx_command
+from harness.wrk import Load, alternate, in_turns, new_cookies, ratios
 
-BATCHES = 5
-QUIET_JIT = 0.05
 BACKENDS = 10
 TTL = "24h"  # wrk takes no renewed cookie, so one that came due in the run would be renewed by every request
 PROFILE_SECONDS = 60
-LONGEST_RUN = 120  # seconds
-STICKY = ("memory", "cookie", "redis")
-NAMES = ("direct", "round-robin", *STICKY)
+WARM_UP_SECONDS = 10  # of one run of wrk
+RINGS = {
+    "memory": {"ttl": TTL},
+    "cookie": {"ttl": TTL},
+    "sealed-id": {"learn": "cookie:JSESSIONID"},
+    "redis": {"ttl": TTL},
+}
+CARRIED = ("cookie", "sealed-id")
+NAMES = ("direct", "round-robin", *RINGS)
 
 # What is compared, with what, and the least share of its throughput that is wanted.
 COMPARISONS = (
-    ("memory", "direct", 0),
-    ("memory", "round-robin", 1),
-    ("cookie", "memory", 0.9),
+    ("memory", "round-robin", 1.03),
+    ("memory", "direct", 0.90),
+    ("cookie", "memory", 0.97),
+    ("sealed-id", "memory", 0.97),
     ("redis", "memory", 0.8),
-    ("scraped", "memory", 0.98),
 )
 MOST_P99 = 1.05  # of memory over round robin
+LEAST_SCRAPED = 0.98  # of memory's throughput
 
 
-def routes(names, backend):
-    """Each route twice, the second time in reverse order: a gateway tries them in turn, so a late one is slower."""
+class LoginBackend(Backend):
+    """Issues a session id of Tomcat's length to a request with a query."""
 
-    def one(half, name):
-        if name == "direct":
-            return route(f"{half}-{name}", uri=f"http://{HOST}:{backend.port}")
-        return route(f"{half}-{name}", *([ring(sticky=name, group=name, ttl=TTL)] if name in STICKY else []))
-
-    return [one("a", name) for name in names] + [one("b", name) for name in reversed(names)]
+    def command(self):
+        answer = f'return 200 "{self.name}";'
+        login = f'if ($args) {{ add_header Set-Cookie "JSESSIONID=$request_id"; {answer} }}'
+        return nginx_command(self, f"server {{ listen {HOST}:{self.port}; location / {{ {login} {answer} }} }}")
 
 
 class ScrapedLoad(Load):
@@ -57,113 +60,117 @@ class ScrapedLoad(Load):
         return sample
 
 
+def routes(names, backend):
+    """Each route twice, the second time in reverse order: a gateway tries them in turn, so a late one is slower."""
+
+    def one(half, name):
+        if name == "direct":
+            return route(f"{half}-{name}", uri=f"http://{HOST}:{backend.port}")
+        return route(f"{half}-{name}", *([ring(sticky=name, group=name, **RINGS[name])] if name in RINGS else []))
+
+    return [one("a", name) for name in names] + [one("b", name) for name in reversed(names)]
+
+
+async def new_load(gateway, name, keys):
+    users = sessions("user", keys)
+    if name in CARRIED:
+        path = f"/a-{name}?login" if name == "sealed-id" else f"/a-{name}"
+        for user, cookie in zip(users, await new_cookies(gateway, path, keys)):
+            user.cookie = cookie
+    return Load(name, gateway, [f"/a-{name}", f"/b-{name}"], users)
+
+
 async def warm_loads(gateway, names, keys):
-    """Pins every key, a batch at a time. wrk runs between batches, so that the JIT sees every route from the start."""
-    users = {name: sessions("user", keys) for name in names}
-    batch = keys // BATCHES
-    for end in range(batch, keys + 1, batch):
-        for name in set(names) & set(STICKY):
-            await visit_all(gateway.port, f"/a-{name}", users[name][end - batch : end])
-        loads = [Load(name, gateway, [f"/a-{name}", f"/b-{name}"], users[name][:end]) for name in names]
-        if "memory" in names:
-            scraped = ScrapedLoad("scraped", gateway, ["/a-memory", "/b-memory"], users["memory"][:end])
-            loads.insert(names.index("memory") + 1, scraped)
-        await alternate(loads, 1, 1)
+    """Every session has made two requests, as a store writes its pin again at the second."""
+    # The JIT sees every route from the start, or it would compile for some and start over.
+    await in_turns([await new_load(gateway, name, min(keys, 1000)) for name in names], WARM_UP_SECONDS)
+    loads = [await new_load(gateway, name, keys) for name in names]
+    wanted = {name: keys if name in CARRIED else 2 * keys for name in RINGS}
+    while behind := [load for load in loads if load.sent < wanted.get(load.name, 0)]:
+        await in_turns(behind, WARM_UP_SECONDS)
+    await in_turns(loads, WARM_UP_SECONDS)
     return loads
 
 
-async def with_jit_share(gateway, loads, rounds, seconds):
-    """The loads' samples, and the share of that time in which the JIT was at work."""
-    before, began = await gateway.compile_seconds(), time.monotonic()
-    samples = await alternate(loads, rounds, seconds)
-    share = (await gateway.compile_seconds() - before) / (time.monotonic() - began)
-    progress(f"  {samples[loads[0].name][-1].per_second:,.0f} requests a second, the JIT busy {share:.0%} of the time")
-    return samples, share
-
-
-async def turns(loads, seconds):
-    speeds = {load.name: [] for load in loads}
-    for left in range(seconds, 0, -LONGEST_RUN):
-        for name, figures in (await in_turns(loads, min(left, LONGEST_RUN))).items():
-            speeds[name] += figures
-    return speeds
+async def start(lab, names):
+    backends = [await LoginBackend(lab, f"backend-{number}").start() for number in range(BACKENDS)]
+    registry = await Registry(lab).start()
+    registry.publish("app", backends)
+    redis = await Redis(lab).start()
+    return await Gateway(lab, "gateway", routes(names, backends[0]), registry, redis, FULL_JVM).start()
 
 
 async def main(options):
     names = [name for name in NAMES if name in options.only]
     with Lab() as lab:
-        backends = await start_backends(lab, BACKENDS)
-        registry = await Registry(lab).start()
-        registry.publish("app", backends)
-        redis = await Redis(lab).start()
-        gateway = await Gateway(lab, "gateway", routes(names, backends[0]), registry, redis, FULL_JVM).start()
-
+        gateway = await start(lab, names)
         progress("warming up")
-        deadline = time.monotonic() + options.warm_up
         loads = await warm_loads(gateway, names, options.keys)
-        while time.monotonic() < deadline:
-            if (await with_jit_share(gateway, loads, 2, 1))[1] < QUIET_JIT:
-                break
 
         progress("measuring")
-        cold = await gateway.cold_decisions()
-        samples, _ = await with_jit_share(gateway, loads, options.rounds, options.seconds)
-        speeds = await turns([load for load in loads if load.name in names], options.turns)
+        cold, compiling, began = await gateway.cold_decisions(), await gateway.compile_seconds(), time.monotonic()
+        met = report_turns(await in_turns(loads, options.turns))
+        share = (await gateway.compile_seconds() - compiling) / (time.monotonic() - began)
+        progress(f"the JIT was busy {share:.0%} of that time")
+
+        pair = [load for load in loads if load.name in ("round-robin", "memory")]
+        if len(pair) == 2 and options.rounds:
+            scraped = ScrapedLoad("scraped", gateway, ["/a-memory", "/b-memory"], sessions("user", options.keys))
+            met &= report_runs(await alternate([*pair, scraped], options.rounds, 1))
         if await gateway.cold_decisions() != cold:
             raise RunError("Some timed requests found no pin.")
-        met = report(samples, speeds)
 
         if options.profile:
             await gateway.jcmd("JFR.start", "name=run", "settings=profile")
-            await alternate([load for load in loads if load.name == "memory"], 1, PROFILE_SECONDS)
+            await in_turns(loads, PROFILE_SECONDS)
             await gateway.jcmd("JFR.stop", "name=run", f"filename={options.profile.resolve()}")
     return met
 
 
-def report(samples, speeds):
-    """Throughput is from the turns. Only a run of its own shows a route's p99 and CPU, or has room for a scrape."""
+def bounded(figures):
+    return spread(figures, ".3f"), "%.3f–%.3f" % median_bounds(figures)
 
-    def of_runs(name, figure):
-        return [getattr(sample, figure) for sample in samples[name]]
 
-    def over(name, base, figure):
-        return ratios(of_runs(name, figure), of_runs(base, figure))
-
+def report_turns(turns):
+    speed = {name: [turn.per_second for turn in own] for name, own in turns.items()}
+    cpu = {name: [turn.cpu_microseconds for turn in own] for name, own in turns.items()}
     table(
-        ["route", "requests a second", "p99, ms", "gateway CPU a request, µs"],
-        (
-            [
-                name,
-                spread(speeds.get(name) or of_runs(name, "per_second"), ",.0f"),
-                spread(of_runs(name, "p99_ms"), ".1f"),
-                spread(of_runs(name, "cpu_microseconds"), ".0f"),
-            ]
-            for name in samples
-        ),
+        ["route", "rounds", "requests a second", "gateway CPU a request, µs"],
+        ([name, len(speed[name]), spread(speed[name], ",.0f"), spread(cpu[name], ".0f")] for name in turns),
     )
     rows, met = [], True
     for name, base, least in COMPARISONS:
-        if name in samples and base in samples:
-            speed = ratios(speeds[name], speeds[base]) if name in speeds else over(name, base, "per_second")
-            p99, cpu = over(name, base, "p99_ms"), over(name, base, "cpu_microseconds")
-            bounded = (cell for of in (speed, p99) for cell in (spread(of), "%.3f–%.3f" % median_bounds(of)))
-            rows.append([f"{name} / {base}", len(speed), *bounded, spread(cpu)])
-            met &= median(speed) >= least and (base != "round-robin" or median(p99) <= MOST_P99)
+        if name in turns and base in turns:
+            faster, dearer = ratios(speed[name], speed[base]), ratios(cpu[name], cpu[base])
+            rows.append([f"{name} / {base}", f"{least:.2f}", *bounded(faster), *bounded(dearer)])
+            met &= median(faster) >= least
     sure = "its median, 95% sure"
-    table(["ratio", "rounds", "throughput", sure, "p99", sure, "gateway CPU a request"], rows)
+    table(["ratio", "target", "throughput", sure, "gateway CPU a request", sure], rows)
     return met
+
+
+def report_runs(samples):
+    """Only a run of its own shows a route's p99, or has room for a scrape. Runs are few, so a miss must be beyond noise."""
+    p99 = ratios(*([run.p99_ms for run in samples[name]] for name in ("memory", "round-robin")))
+    scraped = ratios(*([run.per_second for run in samples[name]] for name in ("scraped", "memory")))
+    table(
+        ["ratio", "target", "measured", "its median, 95% sure"],
+        [
+            ["p99 of memory / round-robin", f"at most {MOST_P99}", *bounded(p99)],
+            ["throughput of memory, scraped every second / not", f"{LEAST_SCRAPED}", *bounded(scraped)],
+        ],
+    )
+    return median_bounds(p99)[0] <= MOST_P99 and median_bounds(scraped)[1] >= LEAST_SCRAPED
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES, help="the routes to run")
-    parser.add_argument("--keys", type=int, default=100_000)
-    parser.add_argument("--warm-up", type=int, default=420, help="the most seconds to wait for a quiet JIT")
-    parser.add_argument("--rounds", type=int, default=60, help="runs of each route by itself")
-    parser.add_argument("--seconds", type=int, default=1, help="the length of a run")
-    parser.add_argument("--turns", type=int, default=480, help="the seconds for which the routes then take turns")
-    parser.add_argument("--profile", type=Path, help="where to write a flight recording of a further minute of memory")
+    parser.add_argument("--keys", type=int, default=100_000, help="the sessions on each route")
+    parser.add_argument("--turns", type=int, default=90, help="the seconds for which the routes take short turns")
+    parser.add_argument("--rounds", type=int, default=8, help="runs of one second, for the p99 and a scrape; 0 for none")
+    parser.add_argument("--profile", type=Path, help="where to write a flight recording of a further minute of turns")
     arguments = parser.parse_args()
-    if arguments.profile and "memory" not in arguments.only:
-        parser.error("--profile records the memory route, which --only leaves out")
+    if arguments.rounds == 1:
+        parser.error("a spread needs --rounds of 2 or more")
     run(main(arguments))

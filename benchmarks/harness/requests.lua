@@ -1,20 +1,30 @@
 -- Sends the requests of one or more files. A line is a path and its headers, with tabs between.
--- The arguments: how many requests a turn has, then each file with the line to begin at.
--- The files take turns, in a new order each round, and each turn prints its file's number and its requests a second.
+-- The arguments: how many requests a turn has, the gateway's process id, then each file with the line to begin at.
+-- The files take turns, in a new order each round, and each turn prints its file's number, its requests a second
+-- and the microseconds of the gateway's CPU for each.
 local ffi = require("ffi")
-ffi.cdef("typedef struct { long seconds, nanos; } moment; int clock_gettime(int clock, moment *now);")
-local MONOTONIC, moment = 1, ffi.new("moment")
+ffi.cdef([[
+  typedef struct { long seconds, nanos; } moment;
+  int clock_gettime(int clock, moment *now);
+  int clock_getcpuclockid(int process, int *clock);
+]])
+local MONOTONIC, gateway_clock, moment = 1, ffi.new("int[1]"), ffi.new("moment")
 
-local loads, turn_size, turn, sent, began = {}, nil, 1, 0, nil
+local loads, turn_size, turn, sent, began, cpu_before = {}, nil, 1, 0, nil, nil
+
+local function read(clock)
+  assert(ffi.C.clock_gettime(clock, moment) == 0)
+  return tonumber(moment.seconds) + tonumber(moment.nanos) / 1e9
+end
 
 local function now()
-  ffi.C.clock_gettime(MONOTONIC, moment)
-  return tonumber(moment.seconds) + tonumber(moment.nanos) / 1e9
+  return read(MONOTONIC), read(gateway_clock[0])
 end
 
 function init(args)
   turn_size = tonumber(args[1])
-  for at = 2, #args, 2 do
+  assert(ffi.C.clock_getcpuclockid(tonumber(args[2]), gateway_clock) == 0)
+  for at = 3, #args, 2 do
     local requests = {}
     for line in io.lines(args[at]) do
       local path, headers = line:match("([^\t]*)\t(.*)")
@@ -25,9 +35,9 @@ function init(args)
 end
 
 local function next_turn()
-  local time = now()
-  print("turn", loads[turn].number, turn_size / (time - began))
-  began, sent, turn = time, 0, turn % #loads + 1
+  local time, cpu = now()
+  print("turn", loads[turn].number, turn_size / (time - began), (cpu - cpu_before) / turn_size * 1e6)
+  began, cpu_before, sent, turn = time, cpu, 0, turn % #loads + 1
   if turn == 1 then
     for last = #loads, 2, -1 do
       local other = math.random(last)
@@ -37,7 +47,9 @@ local function next_turn()
 end
 
 function request()
-  began = began or now()
+  if not began then
+    began, cpu_before = now()
+  end
   if sent == turn_size then
     next_turn()
   end

@@ -16,6 +16,12 @@ class Sample:
     cpu_microseconds: float  # the gateway's, for one request
 
 
+@dataclass
+class Turn:
+    per_second: float
+    cpu_microseconds: float
+
+
 class Load:
     """These users' requests to one gateway, spread over these paths. Each run goes on where the last one stopped."""
 
@@ -43,7 +49,7 @@ async def _wrk(loads, seconds):
         program("wrk"),
         *("-t", 1, "-c", CONNECTIONS, "-d", seconds, "--timeout", 30),
         *("-s", BENCHMARKS / "harness/requests.lua", f"http://{HOST}:{loads[0].gateway.port}"),
-        *("--", TURN, *(word for load in loads for word in (load.file, load.sent))),
+        *("--", TURN, loads[0].gateway.process.pid, *(word for load in loads for word in (load.file, load.sent))),
     )
     *lines, summary = printed.splitlines()
     requests, microseconds, p99, errors = map(float, summary.split())
@@ -53,15 +59,29 @@ async def _wrk(loads, seconds):
 
 
 async def in_turns(loads, seconds):
-    """Each load's requests a second, one figure a round, from one run in which they take short turns."""
+    """Each load's turns, one a round, from one run in which they take short turns."""
     _, lines = await _wrk(loads, seconds)
     turns = [[] for _ in loads]
-    for _, number, per_second in (line.split() for line in lines if line.startswith("turn")):
-        turns[int(number)].append(float(per_second))
+    for _, number, *figures in (line.split() for line in lines if line.startswith("turn")):
+        turns[int(number)].append(Turn(*map(float, figures)))
     for load, taken in zip(loads, turns):
-        load.sent += TURN * len(taken)
+        # The last few may not have arrived, and wrk begins by making a request that it does not send.
+        load.sent += TURN * len(taken) - CONNECTIONS
     rounds = min(map(len, turns))
     return {load.name: taken[:rounds] for load, taken in zip(loads, turns)}
+
+
+async def new_cookies(gateway, path, count):
+    """The cookies that so many requests without one are given."""
+    printed = await output(
+        program("wrk"),
+        *("-t", 1, "-c", CONNECTIONS, "-d", 120, "--timeout", 30),
+        *("-s", BENCHMARKS / "harness/cookies.lua", f"http://{HOST}:{gateway.port}{path}", "--", count),
+    )
+    cookies = [line.split()[1] for line in printed.splitlines() if line.startswith("cookie")]
+    if len(cookies) != count:
+        raise RunError(f"{path} set {len(cookies)} cookies, not {count}.")
+    return cookies
 
 
 async def alternate(loads, rounds, seconds):
