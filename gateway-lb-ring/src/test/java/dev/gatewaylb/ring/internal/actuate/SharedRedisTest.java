@@ -9,6 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.gatewaylb.ring.internal.cluster.Visit;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
+import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.RedisServer;
@@ -48,7 +51,8 @@ class SharedRedisTest {
                             "elsewhere",
                             "timed",
                             "forgotten",
-                            "doubted")
+                            "doubted",
+                            "scripted")
                     .map(name -> route(name, ring("sticky: redis")))
                     .collect(Collectors.joining())
             + route("manage", ring())
@@ -99,7 +103,10 @@ class SharedRedisTest {
 
     @BeforeEach
     void awaitRedis() {
-        await().atMost(LONG).pollDelay(Duration.ZERO).until(() -> redisIs("up", writer) && redisIs("up", reader));
+        await().atMost(LONG)
+                .pollDelay(Duration.ZERO)
+                .until(() -> Stream.of(first, second)
+                        .allMatch(gateway -> gateway.bean(SharedPinStores.class).available()));
     }
 
     @Test
@@ -172,8 +179,10 @@ class SharedRedisTest {
 
         second.send(second.request("/manage/sessions/routes/manage").POST(BodyPublishers.ofString("key=k")));
 
-        assertThat(a.wireMock().getAllServeEvents().get(0).getRequest().getBodyAsString())
-                .isEqualTo("key=k");
+        await().untilAsserted(() -> assertThat(a.wireMock().getAllServeEvents())
+                .filteredOn(event -> event.getRequest().getUrl().endsWith("/routes/manage"))
+                .extracting(event -> event.getRequest().getBodyAsString())
+                .containsExactly("key=k"));
         assertThat(second.get("/manage/sessions/ui").body()).isEqualTo("A");
     }
 
@@ -239,6 +248,7 @@ class SharedRedisTest {
         assertThat(shared.get("drainReaches").asText()).isEqualTo("every gateway");
         assertThat(shared.get("deadline"))
                 .isEqualTo(writer.instance("outage", "B").get("deadline"));
+        assertThat(redisIs("up", reader)).isTrue();
         assertThat(reader.instance("mixed", "A").get("state").asText()).isEqualTo("active");
     }
 
@@ -280,15 +290,21 @@ class SharedRedisTest {
     }
 
     @Test
-    void theOtherGatewaysOwnPinsAndCookieSessionsCountToo() {
+    void theOtherGatewaysOwnPinsOpenRequestsAndCookieSessionsCountToo() {
         serve("manage", b);
         serve("cookie", b);
         second.backendsOf("/manage/", keys("there", 4));
         first.backendsOf("/manage/", keys("here", 3));
         second.get("/cookie/");
 
-        assertThat(sure(writer, "manage", "B", answer -> true).get("pins").asInt())
-                .isEqualTo(7);
+        Visit open = Visit.of(second.bean(RouteRegistry.class).routes().get("manage"), null, null, null);
+        open.next(null).join();
+
+        JsonNode own =
+                sure(writer, "manage", "B", answer -> answer.get("inFlight").asInt() == 1);
+        open.end();
+        assertThat(own.get("pins").asInt()).isEqualTo(7);
+        assertThat(own.get("waitingFor").toString()).contains("1 request in flight");
         JsonNode cookies = sure(writer, "cookie", "B", answer -> true);
         assertThat(cookies.has("pins")).isFalse();
         assertThat(cookies.get("waitingFor").toString()).contains("It has a cookie session");
@@ -313,6 +329,19 @@ class SharedRedisTest {
         assertThat(doubted.get("safeToStop").asBoolean()).isFalse();
         assertThat(doubted.get("waitingFor").toString()).contains("Gateway dead does not answer");
         assertThat(doubted.has("pins")).isFalse();
+    }
+
+    @Test
+    void theRunbooksScriptNeedsOneGatewayOfThoseThatShareRedis() throws IOException {
+        serve("scripted", a);
+        second.backendOf("/scripted/", "u1");
+        serve("scripted", a, b);
+
+        try (DrainScript script = DrainScript.start(first, "scripted", "A", 1, 50)) {
+            assertThat(script.result()).isEqualTo("0 A is safe to stop.\n");
+        }
+
+        assertThat(second.backendOf("/scripted/", "u1")).isEqualTo("B");
     }
 
     @Test

@@ -161,6 +161,29 @@ class GuardedPinStoreTest {
     }
 
     @Test
+    void peekingKeepsNoCopyAndSeesWhatARequestWould() {
+        Gateway other = new Gateway();
+        Gateway gateway = new Gateway();
+        other.request("theirs", "a");
+
+        assertThat(gateway.store.peek(Digest.of("theirs"), WAIT).join())
+                .map(Pin::instance)
+                .contains("a");
+        assertThat(gateway.store.size()).isZero();
+
+        gateway.fault = Fault.FAILS;
+        gateway.request("alone", "b");
+        assertThat(gateway.store.peek(Digest.of("alone"), WAIT).join())
+                .map(Pin::instance)
+                .contains("b");
+        gateway.fault = null;
+        assertThat(gateway.store.peek(Digest.of("alone"), WAIT).join())
+                .map(Pin::instance)
+                .contains("b");
+        assertThat(other.find("alone")).isEmpty();
+    }
+
+    @Test
     void writesMadeAloneReachTheStoreUnlessOthersWroteMeanwhile() {
         Gateway other = new Gateway();
         Gateway gateway = new Gateway();

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -123,6 +124,8 @@ class ClusterTest extends LostPinsContract {
     void anIdleGatewaySendsUnderFiftyCommandsASecondAndStillHearsOfMoves() {
         Replica idle = replica(PATIENT, clock);
         idle.request("alice", "a");
+        Follower follower = new Follower(idle, "cart");
+        IntStream.range(0, 20).forEach(instance -> follower.drain("i" + instance, Follower.OPEN_ENDED));
 
         soon().pollInterval(Duration.ofMillis(100)).until(() -> commandsASecond() < 50);
 
