@@ -36,6 +36,8 @@
     <cloud3.newest.version>2025.0.3</cloud3.newest.version>
     <cloud4.newest.version>2026.0.0</cloud4.newest.version>
 
+    <alibaba3.version>2025.0.0.0</alibaba3.version>
+    <alibaba4.version>2025.1.0.0</alibaba4.version>
     <hash4j.version>0.31.0</hash4j.version>
     <jspecify.version>1.0.0</jspecify.version>
     <junit.version>5.14.5</junit.version>

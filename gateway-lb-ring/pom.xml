@@ -150,6 +150,30 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>com.alibaba.cloud</groupId>
+      <artifactId>spring-cloud-starter-alibaba-nacos-discovery</artifactId>
+      <version>${alibaba3.version}</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.alibaba.nacos</groupId>
+      <artifactId>nacos-client</artifactId>
+      <version>3.0.3</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.cloud</groupId>
       <artifactId>spring-cloud-kubernetes-commons</artifactId>
       <optional>true</optional>
@@ -256,6 +280,8 @@
             <exclude>com.netflix.eureka:eureka-client</exclude>
             <exclude>org.springframework.cloud:spring-cloud-consul-discovery</exclude>
             <exclude>org.springframework.cloud:spring-cloud-zookeeper-discovery</exclude>
+            <exclude>com.alibaba.cloud:spring-cloud-starter-alibaba-nacos-discovery</exclude>
+            <exclude>com.alibaba.nacos:nacos-client</exclude>
             <exclude>org.springframework.cloud:spring-cloud-kubernetes-commons</exclude>
             <exclude>io.fabric8:kubernetes-client-api</exclude>
             <exclude>io.kubernetes:client-java-api</exclude>

@@ -12,11 +12,12 @@
 
   <artifactId>registries</artifactId>
   <name>registries</name>
-  <description>Tests against a real Eureka, ZooKeeper, Consul and Kubernetes API server.</description>
+  <description>Tests against a real Eureka, ZooKeeper, Consul and Kubernetes API server, and with the real Nacos client.</description>
 
   <properties>
     <boot.version>${boot4.version}</boot.version>
     <cloud.version>${cloud4.version}</cloud.version>
+    <alibaba.version>${alibaba4.version}</alibaba.version>
   </properties>
 
   <dependencyManagement>
@@ -90,6 +91,12 @@
       <artifactId>spring-cloud-kubernetes-client-discovery</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.alibaba.cloud</groupId>
+      <artifactId>spring-cloud-starter-alibaba-nacos-discovery</artifactId>
+      <version>${alibaba.version}</version>
+      <scope>test</scope>
+    </dependency>
 
     <!-- The two servers that are written in Java. -->
     <dependency>
@@ -144,6 +151,7 @@
       <properties>
         <boot.version>${boot3.version}</boot.version>
         <cloud.version>${cloud3.version}</cloud.version>
+        <alibaba.version>${alibaba3.version}</alibaba.version>
       </properties>
     </profile>
   </profiles>

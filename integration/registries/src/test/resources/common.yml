@@ -2,6 +2,7 @@
 eureka.client.enabled: false
 eureka.client.register-with-eureka: false
 spring.cloud.consul.enabled: false
+spring.cloud.nacos.discovery.enabled: false
 spring.cloud.zookeeper.enabled: false
 spring.cloud.kubernetes.config.enabled: false
 spring.cloud.service-registry.auto-registration.enabled: false

@@ -134,6 +134,8 @@ public final class TestGateway extends Client implements AutoCloseable {
                             "server.shutdown=immediate",
                             "logging.level.org.springframework=warn",
                             "logging.level.org.eclipse.jetty=warn",
+                            // Wherever its starter is on the class path, it would look for a server.
+                            "spring.cloud.nacos.discovery.enabled=false",
                             "spring.cloud.inetutils.default-hostname=localhost",
                             "spring.cloud.inetutils.ignored-interfaces=.*")
                     .run(arguments.toArray(String[]::new));

@@ -36,6 +36,7 @@ import java.util.UUID;
 final class Kubernetes implements Registry {
 
     private static final String NAMESPACE = "default";
+    private static final String VERSION_LABEL = "app.kubernetes.io/version";
 
     private final int port = freePort();
     private final String token = UUID.randomUUID().toString();
@@ -114,6 +115,7 @@ final class Kubernetes implements Registry {
     @Override
     public List<String> gatewayProperties() {
         return List.of(
+                "gateway.ring.split.by=" + VERSION_LABEL,
                 "spring.main.cloud-platform=kubernetes",
                 "spring.cloud.kubernetes.client.master-url=" + url(),
                 "spring.cloud.kubernetes.client.oauth-token=" + token,
@@ -148,6 +150,12 @@ final class Kubernetes implements Registry {
                 .build());
         readiness.put(instance, true);
         writeEndpoints(instance);
+    }
+
+    @Override
+    public void registerVersion(Instance instance, String version) {
+        register(instance, Map.of());
+        label(instance, VERSION_LABEL, version);
     }
 
     /** Kubernetes has readiness alone, so an operator takes a pod out of service with a label. */

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** A real registry on loopback, driven through its own API as an instance or an operator would. */
+/** A registry on loopback, driven through its own API as an instance or an operator would. */
 interface Registry {
 
     /** What an operator or the registry itself says of an instance, apart from its metadata. */
@@ -27,6 +27,11 @@ interface Registry {
 
     /** Registers the instance, or replaces its metadata. */
     void register(Instance instance, Map<String, String> metadata) throws Exception;
+
+    /** Registers the instance with a version, as this registry's users would. */
+    default void registerVersion(Instance instance, String version) throws Exception {
+        register(instance, Map.of("version", version));
+    }
 
     void setStatus(Instance instance, Status status) throws Exception;
 

@@ -50,6 +50,7 @@ abstract class RegistryScenario<R extends Registry> {
               refresh-interval: 250ms
               empty-grace: %dms
               services.lingering.linger: 1h
+              services.canary.split.shares: { v1: 0, v2: 100 }
             """.formatted(EMPTY_GRACE.toMillis()) + TestGateway.ROUTES;
 
     private final Map<String, Backend> backends = new HashMap<>();
@@ -75,8 +76,12 @@ abstract class RegistryScenario<R extends Registry> {
         return gatewayWithRoutes(yaml.toString());
     }
 
+    static String yaml(String routes) {
+        return YAML + routes;
+    }
+
     final TestGateway.Builder gatewayWithRoutes(String routes) {
-        return TestGateway.of(YAML + routes)
+        return TestGateway.of(yaml(routes))
                 .withoutTestRegistry()
                 .properties(registry.gatewayProperties().toArray(String[]::new));
     }
@@ -84,7 +89,17 @@ abstract class RegistryScenario<R extends Registry> {
     @BeforeAll
     final void start(@TempDir Path directory) throws Exception {
         registry = startRegistry(directory);
-        gateway = gateway("cart", "weighted", "lingering", "signals", "zoned", "own", "spare", "emptied", "outage")
+        gateway = gateway(
+                        "cart",
+                        "weighted",
+                        "lingering",
+                        "signals",
+                        "zoned",
+                        "own",
+                        "spare",
+                        "canary",
+                        "emptied",
+                        "outage")
                 .start();
     }
 
@@ -130,6 +145,16 @@ abstract class RegistryScenario<R extends Registry> {
         awaitNewUsersOn("weighted", "A", "C");
         owners.replaceAll((user, backend) -> backend.equals("B") ? "C" : backend);
         assertStay("weighted", owners);
+    }
+
+    @Test
+    final void theRegistrysOwnLabelGivesAnInstanceItsVersion() throws Exception {
+        registry.registerVersion(instance("canary", "A"), "v1");
+        registry.registerVersion(instance("canary", "B"), "v2");
+
+        eventually(
+                () -> assertThat(service(gateway, "canary").members().listed()).hasSize(2));
+        awaitNewUsersOn("canary", "B");
     }
 
     /** No other service lists D: a linger ends when the registry gives the address to another. */

@@ -9,6 +9,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
 
 /**
  * What one registry's client tells beyond Spring's common interfaces. An application may use several registries, so an
@@ -37,6 +39,11 @@ interface RegistryAdapter {
     /** Puts right what the client gets wrong or leaves unsaid about one service. It may block, and throws for no answer. */
     interface Corrector {
         Answer correct(Answer answer);
+
+        /** For a client whose changes come as no Spring event. Any thread runs the action, until it is disposed. */
+        default Disposable onChange(Runnable action) {
+            return Disposables.disposed();
+        }
     }
 
     default Status status(ServiceInstance instance) {

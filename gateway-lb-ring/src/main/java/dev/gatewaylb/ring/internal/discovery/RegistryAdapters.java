@@ -10,13 +10,16 @@ import org.springframework.util.ClassUtils;
 /** The adapters of the registries whose clients the application has. */
 final class RegistryAdapters {
 
+    private static final String SPRING = "org.springframework.cloud.";
+
     private static final List<RegistryAdapter> PRESENT = Stream.of(
-                    ifPresent("netflix.eureka.EurekaDiscoveryClient", () -> new EurekaAdapter()),
-                    ifPresent("consul.discovery.ConsulDiscoveryClient", () -> new ConsulAdapter()),
-                    ifPresent("zookeeper.discovery.ZookeeperDiscoveryClient", () -> new ZooKeeperAdapter()),
+                    ifPresent(SPRING + "netflix.eureka.EurekaDiscoveryClient", () -> new EurekaAdapter()),
+                    ifPresent(SPRING + "consul.discovery.ConsulDiscoveryClient", () -> new ConsulAdapter()),
+                    ifPresent(SPRING + "zookeeper.discovery.ZookeeperDiscoveryClient", () -> new ZooKeeperAdapter()),
                     ifPresent(
-                            "kubernetes.commons.discovery.KubernetesDiscoveryProperties",
-                            () -> new KubernetesAdapter()))
+                            SPRING + "kubernetes.commons.discovery.KubernetesDiscoveryProperties",
+                            () -> new KubernetesAdapter()),
+                    ifPresent("com.alibaba.cloud.nacos.NacosServiceManager", () -> new NacosAdapter()))
             .flatMap(Optional::stream)
             .toList();
 
@@ -38,7 +41,7 @@ final class RegistryAdapters {
 
     /** Pass a lambda: a constructor reference would link the adapter even where its client is absent. */
     private static Optional<RegistryAdapter> ifPresent(String type, Supplier<RegistryAdapter> adapter) {
-        return isPresent("org.springframework.cloud." + type) ? Optional.of(adapter.get()) : Optional.empty();
+        return isPresent(type) ? Optional.of(adapter.get()) : Optional.empty();
     }
 
     static boolean isPresent(String type) {

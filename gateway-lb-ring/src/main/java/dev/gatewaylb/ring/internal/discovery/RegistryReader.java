@@ -15,6 +15,8 @@ import org.springframework.cloud.loadbalancer.core.DiscoveryClientServiceInstanc
 import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import org.springframework.util.ClassUtils;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
@@ -75,6 +77,12 @@ final class RegistryReader {
                         .map(this::current)
                         .subscribeOn(mayBlock, false)
                         .onBackpressureLatest();
+    }
+
+    /** Runs the action when a registry's client says that the service has changed. */
+    Disposable onChange(Runnable action) {
+        return Disposables.composite(
+                correctors.stream().map(each -> each.onChange(action)).toList());
     }
 
     private boolean asksClients() {

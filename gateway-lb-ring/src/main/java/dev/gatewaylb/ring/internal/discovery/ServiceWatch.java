@@ -100,7 +100,9 @@ public final class ServiceWatch {
         ServiceInstanceListSupplier supplier = clients.getInstance(service.id(), ServiceInstanceListSupplier.class);
         Assert.state(supplier != null, "It has no ServiceInstanceListSupplier; is discovery disabled?");
         chain = new SupplierChain(service, requireNonNull(supplier), clients);
-        return new RegistryReader(service, chain.source(), clients, readers);
+        RegistryReader registry = new RegistryReader(service, chain.source(), clients, readers);
+        subscriptions.add(registry.onChange(this::refresh));
+        return registry;
     }
 
     /** Asks for a read. Any thread may call it, and a burst of calls makes one. */

@@ -3,19 +3,13 @@ package dev.gatewaylb.registries;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.registries.Registry.Instance;
-import dev.gatewaylb.ring.internal.cluster.Service;
-import dev.gatewaylb.testing.Client;
-import dev.gatewaylb.testing.TestClock;
 import dev.gatewaylb.testing.TestGateway;
 import io.kubernetes.client.openapi.ApiClient;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.context.annotation.ImportCandidates;
@@ -28,7 +22,8 @@ import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
-class KubernetesTest extends RegistryScenario<Kubernetes> {
+/** The scenario on a real API server, for either client. */
+abstract class KubernetesScenario extends RegistryScenario<Kubernetes> {
 
     /** Endpoints may not be on loopback, so these are from the range for documentation. They get no traffic. */
     private static final Map<String, String> HOSTS =
@@ -44,11 +39,6 @@ class KubernetesTest extends RegistryScenario<Kubernetes> {
         return new Instance(service, backend, HOSTS.get(backend), 8080);
     }
 
-    @Override
-    TestGateway.Builder gateway(String... services) {
-        return gatewayWithout("client", services);
-    }
-
     /** Both clients are on the class path, and an application has only one. */
     private TestGateway.Builder gatewayWithout(String client, String... services) {
         String excluded = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
@@ -61,7 +51,11 @@ class KubernetesTest extends RegistryScenario<Kubernetes> {
                 .bean("answerInsteadOfThePod", GlobalFilter.class, new AnswerInsteadOfThePod());
     }
 
-    private TestGateway.Builder javaClientGateway(String... services) {
+    final TestGateway.Builder fabric8Gateway(String... services) {
+        return gatewayWithout("client", services);
+    }
+
+    final TestGateway.Builder javaClientGateway(String... services) {
         return gatewayWithout("fabric8", services).bean("apiClient", ApiClient.class, registry.javaClient());
     }
 
@@ -76,50 +70,6 @@ class KubernetesTest extends RegistryScenario<Kubernetes> {
 
         register("spare", "A");
         awaitNewUsersOn("spare", "A", "B");
-    }
-
-    /** The Java client lists a pod whose annotations it cannot fetch as if it had none. Informers hide the outage. */
-    @Test
-    @Order(Order.DEFAULT + 1)
-    void anOutageOfTheApiIsNoticedAndTakesNoRingId() throws Exception {
-        registry.register(instance("named", "A"), Map.of("ring-id", "a"));
-        registry.register(instance("named", "B"), Map.of("ring-id", "b"));
-        List<String> users = Client.keys("user", 40);
-        TestClock clock = new TestClock();
-        try (TestGateway javaClient = javaClientGateway("named").clock(clock).start();
-                TestGateway withoutPods = gateway("named")
-                        .clock(clock)
-                        .properties("test.fetch-pods=false")
-                        .start()) {
-            eventually(() ->
-                    assertThat(javaClient.backendsOf("/named/", users).values()).containsOnly("A", "B"));
-            eventually(() -> assertThat(withoutPods.backendsOf("/named/", users).values())
-                    .containsOnly("A", "B"));
-            Map<String, String> sessions = javaClient.backendsOf("/named/", users);
-            Service service = service(javaClient, "named");
-            long rebuilds = service.rebuilds();
-            long before = clock.millis();
-            List<Service> both = List.of(service, service(withoutPods, "named"));
-            List<Long> errors = both.stream().map(Service::registryErrors).toList();
-
-            registry.killApiServer();
-            try {
-                eventually(() ->
-                        assertThat(both).allMatch(each -> each.registryErrors() > errors.get(both.indexOf(each))));
-                clock.advance(Duration.ofMinutes(3));
-                eventually(() -> assertThat(List.of(javaClient, withoutPods))
-                        .allMatch(each -> silent(each).contains("named")));
-                assertThat(both).allMatch(each -> each.lastAnswer() == before);
-                assertThat(javaClient.backendsOf("/named/", users)).isEqualTo(sessions);
-            } finally {
-                registry.restartApiServer();
-            }
-
-            eventually(() -> assertThat(silent(javaClient)).isEmpty());
-            assertThat(javaClient.backendsOf("/named/", users)).isEqualTo(sessions);
-            assertThat(service.members().weights()).containsOnlyKeys("a", "b");
-            assertThat(service.rebuilds()).isEqualTo(rebuilds);
-        }
     }
 
     /** Answers with the name of the chosen instance, and ends the chain before anything connects to it. */
