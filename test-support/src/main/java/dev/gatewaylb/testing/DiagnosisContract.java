@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -129,13 +130,18 @@ public abstract class DiagnosisContract {
     @Test
     void aShadowedRouteStandsUntilItComesFirst() {
         String wide = cart("wide", "/cart/**");
-        String own = cart("cart", "/cart/{id}/items", "'Ring=path:id'");
+        String own = cart("cart", "/cart/{id}/items", "'Ring=path:{id}'");
         load(wide + own);
         clock.advance(Duration.ofDays(1));
         assertThat(only("route-shadowed").message()).contains("/cart/{id}/items", "'wide'");
 
         load(own + wide);
         assertThat(gateway.diagnoses()).isEmpty();
+        assertThat(Stream.generate(() -> gateway.backendOf("/cart/7/items", "u"))
+                        .limit(4)
+                        .distinct())
+                .singleElement()
+                .isIn("A", "B");
     }
 
     @Test

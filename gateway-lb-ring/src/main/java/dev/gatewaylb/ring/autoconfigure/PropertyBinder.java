@@ -10,6 +10,7 @@ import dev.gatewaylb.ring.internal.config.PropertyValues;
 import dev.gatewaylb.ring.internal.config.RingProperties;
 import dev.gatewaylb.ring.internal.config.Secrets;
 import dev.gatewaylb.ring.internal.config.Setting;
+import dev.gatewaylb.ring.internal.route.ArgumentNames;
 import dev.gatewaylb.ring.internal.route.RingSettings;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.stack.client.ClientArguments;
@@ -147,20 +148,16 @@ final class PropertyBinder implements BindHandler {
         Map<String, String> defaults = new HashMap<>();
         for (ConfigurationPropertySource source : sources) {
             Set<String> taken =
-                    defaults.keySet().stream().map(PropertyBinder::argument).collect(Collectors.toSet());
+                    defaults.keySet().stream().map(ArgumentNames::argumentOf).collect(Collectors.toSet());
             new Binder(List.of(source), new PropertySourcesPlaceholdersResolver(environment))
                     .bind(RING.append("defaults"), Bindable.mapOf(String.class, String.class))
                     .ifBound(own -> own.forEach((name, value) -> {
-                        if (!taken.contains(argument(name))) {
+                        if (!taken.contains(ArgumentNames.argumentOf(name))) {
                             defaults.put(name, value);
                         }
                     }));
         }
         return defaults;
-    }
-
-    private static String argument(String name) {
-        return Setting.loose(name.split("[.\\[]", 2)[0]);
     }
 
     /** For {@code services.<id>.linger}, the value of {@code linger}. */

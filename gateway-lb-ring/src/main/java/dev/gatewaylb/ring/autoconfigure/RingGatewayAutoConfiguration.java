@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.autoconfigure;
 
 import dev.gatewaylb.ring.gateway.RingGatewayFilterFactory;
 import dev.gatewaylb.ring.internal.cluster.Prober;
+import dev.gatewaylb.ring.internal.route.FilterSyntax;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.stack.webflux.DepartedPools;
 import dev.gatewaylb.ring.internal.stack.webflux.GatewayProber;
@@ -9,6 +10,7 @@ import dev.gatewaylb.ring.internal.stack.webflux.RingRouteLocator;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -20,6 +22,7 @@ import org.springframework.cloud.gateway.route.CompositeRouteLocator;
 import org.springframework.cloud.gateway.route.RouteLocator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
+import org.springframework.core.env.Environment;
 import reactor.core.publisher.Flux;
 import reactor.netty.http.client.HttpClient;
 
@@ -59,5 +62,11 @@ public final class RingGatewayAutoConfiguration {
             List<RouteLocator> locators, RouteRegistry registry, GatewayProperties gateway, BeanFactory beans) {
         return new CachingRouteLocator(
                 new RingRouteLocator(new CompositeRouteLocator(Flux.fromIterable(locators)), registry, gateway, beans));
+    }
+
+    /** It must run before Spring binds the routes. */
+    @Bean
+    static BeanFactoryPostProcessor ringFilterSyntax() {
+        return beans -> FilterSyntax.check(beans.getBean(Environment.class), FilterSyntax.WEBFLUX);
     }
 }

@@ -1,16 +1,19 @@
 package dev.gatewaylb.ring.autoconfigure;
 
+import dev.gatewaylb.ring.internal.route.FilterSyntax;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.stack.webmvc.RingFilterSupplier;
 import dev.gatewaylb.ring.internal.stack.webmvc.RouteFinder;
 import dev.gatewaylb.ring.internal.stack.webmvc.ServletRoutes;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
 
 /** {@code Ring} in Gateway Server WebMVC. */
 @AutoConfiguration(after = RingAutoConfiguration.class)
@@ -34,5 +37,11 @@ public final class RingWebMvcAutoConfiguration {
     @Bean
     static RouteFinder ringRouteFinder(ObjectProvider<ServletRoutes> routes) {
         return new RouteFinder(routes::getObject);
+    }
+
+    /** It must run before Spring binds the routes. */
+    @Bean
+    static BeanFactoryPostProcessor ringServletFilterSyntax() {
+        return beans -> FilterSyntax.check(beans.getBean(Environment.class), FilterSyntax.WEBMVC);
     }
 }

@@ -52,6 +52,8 @@ class BadInputTest {
                 arguments(route("cart", "Ring=header"), "'header' is none"),
                 arguments(route("cart", "'Ring=header:X+'"), "'' is none"),
                 arguments(route("cart", "'Ring=header:X,sticky=redis'"), "'sticky=redis' is none"),
+                arguments(route("cart", "Ring=header:X, sticky=cookie"), "args: { key: \"header:X\", sticky: cookie }"),
+                arguments(route("cart", "{ name: Ring, args: { key: ip }, ttl: 2h }"), "'ttl' stands beside its name"),
                 arguments(route("cart", "Ring"), "it has no key; give one"),
                 arguments(
                         route("cart", ring("ttl: 30")), "ttl is '30', but must be a duration above zero with its unit"),
@@ -119,6 +121,12 @@ class BadInputTest {
                 .satisfies(error -> assertThat(NestedExceptionUtils.getMostSpecificCause(error))
                         .hasMessageContainingAll(
                                 "route 'cart'", "gateway.ring.cookie.secrets", "openssl rand -base64 32"));
+    }
+
+    @Test
+    void aRingThatSpringCannotBindStopsStartUpWithItsCause() {
+        assertThatThrownBy(TestGateway.of(ROUTES + route("cart", "Ring=header: X"))::start)
+                .hasMessageContainingAll("route 'cart'", "YAML reads it as a map");
     }
 
     @Test

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Brings the many shapes in which YAML, properties and the shortcut deliver arguments to one text for each. */
-final class ArgumentNames {
+public final class ArgumentNames {
 
     static final List<String> NAMES = List.of(
             "key",
@@ -28,7 +28,7 @@ final class ArgumentNames {
             "cookie-path",
             "rebalance");
 
-    private static final Pattern SHORTCUT = Pattern.compile("_?genkey_?(\\d{1,6})");
+    private static final Pattern SHORTCUT = Pattern.compile("_?genkey[_.\\[]?(\\d{1,6})]?");
 
     /** {@code key}, {@code key.0}, {@code key[0]}, and {@code key.0.header} from "- header: X" with its space. */
     private static final Pattern SHAPE = Pattern.compile("([^.\\[]+)(?:\\.(\\d{1,6})|\\[(\\d{1,6})])?(?:\\.(.+))?");
@@ -40,13 +40,16 @@ final class ArgumentNames {
         Map<String, TreeMap<Integer, String>> parts = new HashMap<>();
         new TreeMap<>(raw).forEach((written, value) -> {
             Matcher shortcut = SHORTCUT.matcher(written);
-            Matcher shape = SHAPE.matcher(shortcut.matches() ? "key." + shortcut.group(1) : written);
+            Matcher shape = SHAPE.matcher(shortcut.matches() ? "key." + shortcut.group(1) : hyphenated(written));
             String name = shape.matches() ? known(shape.group(1)) : null;
             boolean source = "key".equals(name) || "learn".equals(name);
             if (name == null || (shape.group(4) != null && !source)) {
                 throw new IllegalArgumentException("the argument '" + prefix + Printable.of(written) + "' (with '"
                         + Printable.unlessSecret(written, value) + "') is unknown; the arguments are "
-                        + String.join(", ", NAMES));
+                        + String.join(", ", NAMES)
+                        + (value == null || value.isEmpty()
+                                ? ". Between { and }, put a space after each name's colon, and quote a value that has commas"
+                                : ""));
             }
             String index = shape.group(2) != null ? shape.group(2) : shape.group(3);
             String text = Objects.toString(value, "");
@@ -66,7 +69,20 @@ final class ArgumentNames {
         return settings;
     }
 
-    private static @Nullable String known(String written) {
+    /** The same for all spellings and parts of one argument. */
+    public static String argumentOf(String written) {
+        return Setting.loose(hyphenated(written).split("[.\\[]", 2)[0]);
+    }
+
+    /** The environment's {@code ON_MISSING_KEY} arrives as {@code on.missing.key}. */
+    private static String hyphenated(String written) {
+        return NAMES.stream()
+                .filter(name -> name.replace('-', '.').equalsIgnoreCase(written))
+                .findFirst()
+                .orElse(written);
+    }
+
+    static @Nullable String known(String written) {
         return NAMES.stream()
                 .filter(name -> Setting.loose(name).equals(Setting.loose(written)))
                 .findFirst()

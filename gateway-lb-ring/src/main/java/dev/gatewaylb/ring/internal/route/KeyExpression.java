@@ -29,10 +29,10 @@ public record KeyExpression(List<List<KeySource>> alternatives) {
             }
             List<KeySource> sources = new ArrayList<>();
             for (String part : alternative.split("\\+", -1)) {
-                KeySource source = KeySource.parse(part);
+                KeySource source = KeySyntax.parse(part);
                 if (source == null) {
-                    throw value.wrong(
-                            "made of " + KeySource.FORMS + "; '" + Printable.of(part.strip()) + "' is none of them");
+                    throw value.wrong("made of " + KeySource.FORMS + "; '" + Printable.of(part.strip())
+                            + "' is none of them" + KeySyntax.adviceOnKey(value.text(), part));
                 }
                 if (++count > MOST_SOURCES) {
                     throw value.wrong("at most " + MOST_SOURCES + " sources");

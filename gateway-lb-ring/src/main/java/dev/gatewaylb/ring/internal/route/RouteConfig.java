@@ -225,11 +225,12 @@ public record RouteConfig(
         if (value.off() || value.text().isEmpty()) {
             return null;
         }
-        KeySource source = KeySource.parse(value.text());
+        KeySource source = KeySyntax.parse(value.text());
         if (source == null
                 || !Set.of(KeySource.Kind.COOKIE, KeySource.Kind.HEADER, KeySource.Kind.QUERY)
                         .contains(source.kind())) {
-            throw value.wrong("one cookie:NAME, header:NAME or query:NAME, such as cookie:JSESSIONID");
+            throw value.wrong("one cookie:NAME, header:NAME or query:NAME, such as cookie:JSESSIONID"
+                    + (source == null ? KeySyntax.advice(value.text()) : ""));
         }
         return source;
     }

@@ -246,7 +246,7 @@ class ClientsTest {
             key: 'bean:tenant'              | a client's call has no bean:tenant
             key: path, sticky: cookie       | a client keeps no cookie
             key: path, sticky: redis        | new.group is missing
-            key: path, ttl: 1h              | left out unless sticky is memory or redis
+            key: path, ttl: 1h              | left out unless sticky is memory, redis or bean:NAME
             sticky: memory                  | new.key is missing
             key: path, learn: 'cookie:SID'  | new.learn is unknown
             """)

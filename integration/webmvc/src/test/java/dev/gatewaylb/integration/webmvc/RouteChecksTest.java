@@ -90,6 +90,8 @@ class RouteChecksTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             lb://new           | 'Ring=heder:X'                             | 'heder:X' is none of them
+            lb://new           | { name: Ring, key: ip }                    | stands beside its name
+            lb://new           | 'Ring=ip, sticky=cookie'                   | need the long form
             lb://new           | Ring                                       | it has no key
             lb://new           | 'Ring=path:room'                           | its Path predicate has no variables
             lb://new           | 'Ring=bean:nobody'                         | no bean has that name

@@ -40,11 +40,12 @@ public final class ClientArguments {
             }
         }
         if (arguments.sticky().equals(Sticky.COOKIE)) {
-            throw new Setting(prefix + "sticky", "cookie").wrong("none, memory or redis; a client keeps no cookie");
+            throw new Setting(prefix + "sticky", "cookie")
+                    .wrong("none, memory, redis or bean:NAME; a client keeps no cookie");
         }
         if (arguments.sticky().isInId()) {
             throw new Setting(prefix + "sticky", arguments.sticky().name())
-                    .wrong("none, memory or redis; a client learns no session id");
+                    .wrong("none, memory, redis or bean:NAME; a client learns no session id");
         }
         boolean shared =
                 arguments.sticky().equals(Sticky.REDIS) || arguments.sticky().isBean();
@@ -55,7 +56,7 @@ public final class ClientArguments {
         for (String name : List.of("group", "ttl", "max-pins")) {
             String value = given.get(name);
             if (value != null && arguments.sticky().equals(Sticky.NONE)) {
-                throw new Setting(prefix + name, value).wrong("left out unless sticky is memory or redis");
+                throw new Setting(prefix + name, value).wrong("left out unless sticky is memory, redis or bean:NAME");
             }
         }
         if (arguments.sticky().equals(Sticky.NONE)) {

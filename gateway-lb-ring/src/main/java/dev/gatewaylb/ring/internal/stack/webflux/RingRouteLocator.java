@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.stack.webflux;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gatewaylb.ring.internal.route.FilterSyntax;
 import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.route.RouteConflicts;
@@ -32,7 +33,9 @@ import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.cloud.gateway.route.RouteLocator;
 import org.springframework.core.Ordered;
+import org.springframework.core.env.Environment;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /**
  * Checks and installs the {@code Ring} of each route that the gateway loads. It sits just below the gateway's route
@@ -48,6 +51,7 @@ public final class RingRouteLocator implements RouteLocator {
     private final RouteRegistry registry;
     private final GatewayProperties gateway;
     private final BeanFactory context;
+    private final Environment environment;
     private final KeyBeans beans;
     private final ConnectProbe probe;
     private final ObjectProvider<DiscoveryLocatorProperties> locator;
@@ -58,6 +62,7 @@ public final class RingRouteLocator implements RouteLocator {
         this.routes = routes;
         this.registry = registry;
         this.gateway = gateway;
+        this.environment = beans.getBean(Environment.class);
         this.context = beans;
         this.beans = new KeyBeans(beans);
         this.probe = new ConnectProbe(beans);
@@ -66,7 +71,10 @@ public final class RingRouteLocator implements RouteLocator {
 
     @Override
     public Flux<Route> getRoutes() {
-        return routes.getRoutes().collectList().flatMapIterable(loaded -> install(loaded, route -> true));
+        return Mono.fromRunnable(() -> FilterSyntax.check(environment, FilterSyntax.WEBFLUX))
+                .thenMany(routes.getRoutes())
+                .collectList()
+                .flatMapIterable(loaded -> install(loaded, route -> true));
     }
 
     @Override

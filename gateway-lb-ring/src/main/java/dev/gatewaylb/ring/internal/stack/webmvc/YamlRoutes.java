@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.stack.webmvc;
 
+import dev.gatewaylb.ring.internal.route.FilterSyntax;
 import dev.gatewaylb.ring.internal.route.RouteErrors;
 import java.net.URI;
 import java.util.List;
@@ -46,6 +47,7 @@ final class YamlRoutes {
 
     /** Refuses what no handler would show. The properties are bound afresh, as the gateway binds them. */
     static void check(Environment environment) {
+        FilterSyntax.check(environment, FilterSyntax.WEBMVC);
         GatewayMvcProperties gateway =
                 Binder.get(environment).bindOrCreate(GatewayMvcProperties.PREFIX, GatewayMvcProperties.class);
         gateway.getRoutes().forEach(route -> check(route.getId(), route));
