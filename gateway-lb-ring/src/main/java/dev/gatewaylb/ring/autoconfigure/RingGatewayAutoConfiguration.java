@@ -6,10 +6,12 @@ import dev.gatewaylb.ring.internal.route.FilterSyntax;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.stack.webflux.DepartedPools;
 import dev.gatewaylb.ring.internal.stack.webflux.GatewayProber;
+import dev.gatewaylb.ring.internal.stack.webflux.OwnLocatorCheck;
 import dev.gatewaylb.ring.internal.stack.webflux.RingRouteLocator;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -20,6 +22,7 @@ import org.springframework.cloud.gateway.config.GatewayProperties;
 import org.springframework.cloud.gateway.route.CachingRouteLocator;
 import org.springframework.cloud.gateway.route.CompositeRouteLocator;
 import org.springframework.cloud.gateway.route.RouteLocator;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 import org.springframework.core.env.Environment;
@@ -52,6 +55,16 @@ public final class RingGatewayAutoConfiguration {
     @Bean
     Prober ringProber(ObjectProvider<HttpClient> client) {
         return new GatewayProber(client::getObject);
+    }
+
+    /** Declared before the next bean, so that its condition sees only the application's. */
+    @Bean
+    @ConditionalOnBean(name = "cachedCompositeRouteLocator")
+    OwnLocatorCheck ringOwnLocatorCheck(
+            @Qualifier("cachedCompositeRouteLocator") RouteLocator own,
+            RouteRegistry registry,
+            ApplicationContext context) {
+        return new OwnLocatorCheck(own, registry, context);
     }
 
     /** The gateway's own bean of this name, with the ring's locator between its two layers. */

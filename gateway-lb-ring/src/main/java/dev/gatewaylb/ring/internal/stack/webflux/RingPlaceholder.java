@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -7,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
+import org.springframework.context.ApplicationContext;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
@@ -35,6 +37,10 @@ public final class RingPlaceholder implements GatewayFilter {
 
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
+        ApplicationContext context = exchange.getApplicationContext();
+        if (context != null && !context.getBean(RouteRegistry.class).settings().enabled()) {
+            return chain.filter(exchange);
+        }
         return Mono.error(new IllegalStateException("Ring works only as a route's own filter or in default-filters, and"
                 + " not inside another filter or under an application's own cachedCompositeRouteLocator bean"));
     }
