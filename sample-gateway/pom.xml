@@ -64,6 +64,12 @@
       <artifactId>spring-boot-starter-data-redis-reactive</artifactId>
     </dependency>
 
+    <!-- Optional: the WebClient.Builder that Spring's health checks of instances need. -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webclient</artifactId>
+    </dependency>
+
     <dependency>
       <groupId>dev.gatewaylb</groupId>
       <artifactId>test-support</artifactId>

@@ -2,17 +2,23 @@ package dev.gatewaylb.sample;
 
 import static com.github.tomakehurst.wiremock.client.WireMock.get;
 import static com.github.tomakehurst.wiremock.client.WireMock.ok;
+import static com.github.tomakehurst.wiremock.client.WireMock.serviceUnavailable;
 import static com.github.tomakehurst.wiremock.core.WireMockConfiguration.options;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.github.tomakehurst.wiremock.WireMockServer;
+import dev.gatewaylb.testing.Backend;
+import dev.gatewaylb.testing.Client;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -23,6 +29,9 @@ class SampleGatewayTest {
     private static final WireMockServer backend =
             new WireMockServer(options().bindAddress("127.0.0.1").dynamicPort());
 
+    @AutoClose
+    private static final Backend sick = new Backend("sick");
+
     private static ServerSocketChannel redisPort;
     private static ConfigurableApplicationContext gateway;
     private static Visitor visitor;
@@ -31,6 +40,9 @@ class SampleGatewayTest {
     static void start(@TempDir Path directory) throws IOException {
         backend.start();
         backend.stubFor(get("/cart").willReturn(ok("a cart")));
+        backend.stubFor(get("/checked").willReturn(ok("healthy")));
+        backend.stubFor(get("/actuator/health").willReturn(ok()));
+        sick.wireMock().stubFor(get("/actuator/health").willReturn(serviceUnavailable()));
         redisPort = ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
         redisPort.configureBlocking(false);
         Path yaml = Files.writeString(directory.resolve("gateway.yml"), """
@@ -38,10 +50,15 @@ class SampleGatewayTest {
                 management.endpoints.web.exposure.include: health, prometheus
                 spring.data.redis: { host: 127.0.0.1, port: %d }
                 spring.cloud.discovery.client.simple.instances.cart: [ { uri: "http://127.0.0.1:%d" } ]
+                spring.cloud.discovery.client.simple.instances.checked:
+                  - { uri: "http://127.0.0.1:%2$d" }
+                  - { uri: "http://127.0.0.1:%3$d" }
+                spring.cloud.loadbalancer.clients.checked.configurations: health-check
                 spring.cloud.gateway.server.webflux.routes:
+                  - { id: checked, uri: "lb://checked", predicates: [ "Path=/checked" ], filters: [ "Ring=header:X-User-Id" ] }
                   - { id: cart, uri: "lb://cart", predicates: [ "Path=/cart" ], filters: [ "Ring=header:X-User-Id" ] }
                 """.formatted(
-                        redisPort.socket().getLocalPort(), backend.port()));
+                        redisPort.socket().getLocalPort(), backend.port(), sick.port()));
         gateway = SampleGateway.start("--spring.config.location=" + yaml.toUri());
         visitor = new Visitor(gateway);
     }
@@ -58,6 +75,15 @@ class SampleGatewayTest {
         assertThat(visitor.send("GET", "/cart", "X-User-Id", "u1").body()).isEqualTo("a cart");
         assertThat(visitor.send("GET", "/actuator/health").body()).contains("\"status\":\"UP\"");
         assertThat(redisPort.accept()).as("a connection to Redis").isNull();
+    }
+
+    @Test
+    void runsSpringsHealthChecks() {
+        await().atMost(Duration.ofMinutes(1))
+                .untilAsserted(() -> assertThat(Client.keys("user", 30))
+                        .map(user -> visitor.send("GET", "/checked", "X-User-Id", user)
+                                .body())
+                        .containsOnly("healthy"));
     }
 
     @Test
