@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Runs the packaged application on this JVM's Java, and uses it over HTTP. Arguments: the jar; minimal or full. */
+/** Runs the packaged application on this JVM's Java, and uses it over HTTP. Arguments: the jar; its profiles. */
 public final class Check {
 
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
@@ -45,7 +45,7 @@ public final class Check {
     public static void main(String[] args) throws Exception {
         Check check = new Check(Path.of(args[0]));
         try {
-            check.run(args[1].equals("full"));
+            check.run(List.of(args[1].split(",", -1)));
             System.out.println("  works on Java " + Runtime.version().feature());
         } catch (Exception | AssertionError e) {
             System.err.println(Files.readString(check.log));
@@ -56,8 +56,13 @@ public final class Check {
         }
     }
 
-    private void run(boolean full) throws Exception {
-        startAll(full);
+    private void run(List<String> profiles) throws Exception {
+        boolean full = profiles.contains("full");
+        startAll(profiles);
+        expect(
+                "it runs generated code",
+                profiles.contains("aot"),
+                Files.readString(log).contains("AOT-processed"));
 
         Map<String, String> first = backendsOfUsers();
         expect("users spread over the backends", NAMES, Set.copyOf(first.values()));
@@ -79,7 +84,7 @@ public final class Check {
         }
 
         if (full) {
-            expectText("/actuator/health", "UP");
+            expectText("/actuator/health/redis", "UP");
             expectText("/actuator/metrics", "gateway.ring.");
             expectText("/actuator/ring", address("B"));
             expectText("/actuator/ring/ui", "<html");
@@ -93,15 +98,17 @@ public final class Check {
                 expect("only the lost backend's users move", backend.equals("C"), !backend.equals(after.get(user))));
     }
 
-    private void startAll(boolean full) throws Exception {
+    private void startAll(List<String> profiles) throws Exception {
         byte[] secret = new byte[32];
         new SecureRandom().nextBytes(secret);
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
+                "-Dspring.aot.enabled=" + profiles.contains("aot"),
                 "-jar",
                 jar.toString(),
+                "--spring.profiles.active=" + String.join(",", profiles),
                 "--server.address=127.0.0.1",
                 "--server.port=" + port,
                 // Keeps Spring Cloud from asking DNS for this machine's name.
@@ -112,10 +119,9 @@ public final class Check {
             backends.put(name, startBackend(name));
             command.add(property + "=http://" + address(name));
         }
-        if (full) {
+        if (profiles.contains("full")) {
             start(List.of("redis-server", "--bind", "127.0.0.1", "--port", "" + redisPort, "--save", ""), redisPort);
             command.addAll(List.of(
-                    "--spring.profiles.active=full",
                     "--spring.data.redis.url=redis://127.0.0.1:" + redisPort,
                     // A cold JVM on a busy machine must not be taken for a slow Redis.
                     "--gateway.ring.redis.timeout=10s"));

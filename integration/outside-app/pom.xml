@@ -14,6 +14,7 @@
     <boot.version>4.2.0</boot.version>
     <cloud.version>2026.0.0</cloud.version>
     <ring.version>0.2.0</ring.version>
+    <aot.profiles>aot</aot.profiles>
   </properties>
 
   <dependencyManagement>
@@ -83,7 +84,13 @@
 
   <profiles>
     <profile>
+      <id>minimal</id>
+    </profile>
+    <profile>
       <id>full</id>
+      <properties>
+        <aot.profiles>aot,full</aot.profiles>
+      </properties>
       <dependencies>
         <dependency>
           <groupId>org.springframework.boot</groupId>
@@ -94,6 +101,28 @@
           <artifactId>spring-boot-starter-data-redis-reactive</artifactId>
         </dependency>
       </dependencies>
+    </profile>
+    <profile>
+      <id>aot</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.springframework.boot</groupId>
+            <artifactId>spring-boot-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>process-aot</id>
+                <goals>
+                  <goal>process-aot</goal>
+                </goals>
+                <configuration>
+                  <profiles>${aot.profiles}</profiles>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

@@ -43,7 +43,7 @@ final class Inputs {
     /** A route with {@code sticky: memory} and default settings, to a service of 100 instances. */
     static Route route(int maxPins) {
         RouteRegistry rings = new RouteRegistry(
-                new LiveSettings(new StandardEnvironment()),
+                new LiveSettings(new StandardEnvironment())::get,
                 new Affinity.Stores(new RingClock(Clock.systemUTC()), SHARDS, () -> null));
         Map<String, String> arguments = Map.of("key", "header:X-User-Id", "max-pins", Integer.toString(maxPins));
         rings.install("benchmark", List.of(rings.parse("cart", "cart", "cart", arguments, UnaryOperator.identity())));

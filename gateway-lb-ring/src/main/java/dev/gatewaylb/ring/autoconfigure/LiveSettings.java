@@ -1,7 +1,6 @@
 package dev.gatewaylb.ring.autoconfigure;
 
 import dev.gatewaylb.ring.internal.route.RingSettings;
-import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.context.properties.bind.BindException;
@@ -10,7 +9,7 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.core.env.Environment;
 
 /** The settings in force. They are read again when the environment changes, and reach the routes at their refresh. */
-public final class LiveSettings implements Supplier<RingSettings>, ApplicationListener<EnvironmentChangeEvent> {
+public final class LiveSettings implements ApplicationListener<EnvironmentChangeEvent> {
 
     private static final Log LOG = LogFactory.getLog(LiveSettings.class);
 
@@ -22,7 +21,7 @@ public final class LiveSettings implements Supplier<RingSettings>, ApplicationLi
         this.settings = PropertyBinder.read(environment);
     }
 
-    @Override
+    /** Not a {@code Supplier}: Spring Cloud Stream would take such a bean for a source of messages. */
     public RingSettings get() {
         return settings;
     }

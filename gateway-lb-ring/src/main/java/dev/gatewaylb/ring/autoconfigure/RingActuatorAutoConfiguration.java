@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.autoconfigure;
 
 import dev.gatewaylb.ring.internal.actuate.Drains;
+import dev.gatewaylb.ring.internal.actuate.EndpointHints;
 import dev.gatewaylb.ring.internal.actuate.Gateways;
 import dev.gatewaylb.ring.internal.actuate.RingEndpoint;
 import dev.gatewaylb.ring.internal.actuate.RingMetrics;
@@ -20,6 +21,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplicat
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 
@@ -48,6 +50,7 @@ public final class RingActuatorAutoConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "org.springframework.boot.actuate.autoconfigure.endpoint.EndpointAutoConfiguration")
+    @ImportRuntimeHints(EndpointHints.class)
     static class Actuator {
 
         @Bean

@@ -18,6 +18,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.cloud.loadbalancer.annotation.LoadBalancerClients;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 
@@ -25,6 +26,7 @@ import org.springframework.core.env.Environment;
 @AutoConfiguration(afterName = "org.springframework.cloud.loadbalancer.config.LoadBalancerAutoConfiguration")
 @ConditionalOnBean(LoadBalancerClientFactory.class)
 @LoadBalancerClients(defaultConfiguration = RingBalancerRegistrar.class)
+@ImportRuntimeHints(RingRuntimeHints.class)
 public final class RingAutoConfiguration {
 
     RingAutoConfiguration() {}
@@ -43,7 +45,7 @@ public final class RingAutoConfiguration {
             BeanFactory beans) {
         RingClock time = new RingClock(clock.getIfUnique(Clock::systemUTC));
         return new RouteRegistry(
-                settings, new Affinity.Stores(time, settings.get().shards(), redis::getIfAvailable, beans));
+                settings::get, new Affinity.Stores(time, settings.get().shards(), redis::getIfAvailable, beans));
     }
 
     @Bean

@@ -17,18 +17,25 @@ import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.cloud.loadbalancer.core.ReactorLoadBalancer;
 import org.springframework.cloud.loadbalancer.core.ReactorServiceInstanceLoadBalancer;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
+import org.springframework.context.aot.AbstractAotProcessor;
+import org.springframework.core.SpringProperties;
 import org.springframework.core.env.Environment;
 
 /**
  * Puts the ring's balancer in front of the one that each service's context has. It is added as the primary bean after
  * all conditions have been evaluated, so the other is still made, and keeps its type and whatever else it implements.
+ * It is public for the code that Spring generates ahead of time.
  */
-final class RingBalancerRegistrar implements BeanFactoryPostProcessor {
+public final class RingBalancerRegistrar implements BeanFactoryPostProcessor {
 
     private static final String NAME = "ringLoadBalancer";
 
     @Override
     public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
+        if (SpringProperties.getFlag(AbstractAotProcessor.AOT_PROCESSING)) {
+            // Spring cannot generate code for a supplier, and runs this again when the context starts.
+            return;
+        }
         String service = LoadBalancerClientFactory.getName(beans.getBean(Environment.class));
         List<String> preferred = new ArrayList<>();
         for (String name : beans.getBeanNamesForType(ReactorLoadBalancer.class, true, false)) {

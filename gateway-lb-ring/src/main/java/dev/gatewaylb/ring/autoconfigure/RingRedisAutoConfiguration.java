@@ -10,7 +10,6 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
@@ -38,8 +37,9 @@ public final class RingRedisAutoConfiguration {
     static final class WithLettuce {
 
         @Bean
-        static UnconfiguredRedisHealth ringUnconfiguredRedisHealth(Environment environment) {
-            return new UnconfiguredRedisHealth(environment);
+        UnconfiguredRedisHealth ringUnconfiguredRedisHealth(
+                RouteRegistry rings, ConfigurableApplicationContext context) {
+            return new UnconfiguredRedisHealth(rings, context.getEnvironment(), context.getBeanFactory());
         }
 
         @Bean

@@ -5,6 +5,8 @@ import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.stack.webmvc.RingFilterSupplier;
 import dev.gatewaylb.ring.internal.stack.webmvc.RouteFinder;
 import dev.gatewaylb.ring.internal.stack.webmvc.ServletRoutes;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.annotation.RegisterReflection;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -25,6 +27,9 @@ public final class RingWebMvcAutoConfiguration {
     RingWebMvcAutoConfiguration() {}
 
     @Bean
+    @RegisterReflection(
+            classes = {RingFilterSupplier.class, RingFilterSupplier.AnyArguments.class},
+            memberCategories = {MemberCategory.INVOKE_DECLARED_CONSTRUCTORS, MemberCategory.INVOKE_DECLARED_METHODS})
     RingFilterSupplier ringFilterSupplier() {
         return new RingFilterSupplier();
     }

@@ -1,55 +1,78 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import java.util.Locale;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
+import java.lang.reflect.Method;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
-import org.springframework.beans.factory.support.BeanDefinitionRegistry;
-import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /**
- * Removes Boot's Redis health check from an application that has Redis on its class path and no Redis configured. The
- * check would connect to localhost and report the gateway down. Any Redis setting or connection bean keeps it, and so
- * does a library that is turned off.
+ * Takes Boot's Redis check out of the health of an application that has Redis on its class path and no Redis configured,
+ * from its first {@code Ring} on. The check would connect to localhost and report the gateway down. Any Redis setting or
+ * connection bean keeps it.
  */
-final class UnconfiguredRedisHealth implements BeanDefinitionRegistryPostProcessor {
+final class UnconfiguredRedisHealth implements SmartInitializingSingleton {
 
-    private static final String CHECK = "redisHealthContributor";
-    // Read as text, because a bad value gets its error when the settings are bound.
-    private static final Set<String> OFF = Set.of("false", "off", "no", "0");
+    /** Called by name, because the two Boot lines have the registries in different packages. */
+    static final String UNREGISTER = "unregisterContributor";
 
+    private final RouteRegistry routes;
     private final Environment environment;
+    private final ConfigurableListableBeanFactory beans;
 
-    UnconfiguredRedisHealth(Environment environment) {
+    UnconfiguredRedisHealth(RouteRegistry routes, Environment environment, ConfigurableListableBeanFactory beans) {
+        this.routes = routes;
         this.environment = environment;
+        this.beans = beans;
     }
 
     @Override
-    public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {
-        Binder binder = Binder.get(environment);
-        boolean configured = Stream.of("spring.data.redis", "management.health.redis")
-                .anyMatch(prefix -> !binder.bind(prefix, Bindable.mapOf(String.class, String.class))
-                        .orElse(Map.of())
-                        .isEmpty());
-        if (!configured
-                && !OFF.contains(environment
-                        .getProperty("gateway.ring.enabled", "")
-                        .strip()
-                        .toLowerCase(Locale.ROOT))
-                && isBoots(registry, CHECK)
-                && isBoots(registry, "redisConnectionDetails")
-                && (isBoots(registry, "redisConnectionFactory")
-                        || isBoots(registry, "redisConnectionFactoryVirtualThreads"))) {
-            registry.removeBeanDefinition(CHECK);
+    public void afterSingletonsInstantiated() {
+        if (!unconfigured()) {
+            return;
         }
+        List<Object> registries = Stream.of("healthContributorRegistry", "reactiveHealthContributorRegistry")
+                .filter(beans::containsBean)
+                .map(beans::getBean)
+                .toList();
+        AtomicBoolean removed = new AtomicBoolean();
+        Runnable follow = () -> {
+            if (!routes.routes().isEmpty() && removed.compareAndSet(false, true)) {
+                registries.forEach(UnconfiguredRedisHealth::removeCheck);
+            }
+        };
+        routes.onChange(follow);
+        follow.run();
     }
 
-    private static boolean isBoots(BeanDefinitionRegistry registry, String bean) {
-        return registry.containsBeanDefinition(bean)
-                && String.valueOf(registry.getBeanDefinition(bean).getFactoryBeanName())
+    private static void removeCheck(Object registry) {
+        Method unregister = ClassUtils.getMethod(registry.getClass(), UNREGISTER, String.class);
+        ReflectionUtils.invokeMethod(
+                ClassUtils.getInterfaceMethodIfPossible(unregister, registry.getClass()), registry, "redis");
+    }
+
+    private boolean unconfigured() {
+        Binder binder = Binder.get(environment);
+        return Stream.of("spring.data.redis", "management.health.redis")
+                        .allMatch(prefix -> binder.bind(prefix, Bindable.mapOf(String.class, String.class))
+                                .orElse(Map.of())
+                                .isEmpty())
+                && isBoots("redisHealthContributor")
+                && isBoots("redisConnectionDetails")
+                && (isBoots("redisConnectionFactory") || isBoots("redisConnectionFactoryVirtualThreads"));
+    }
+
+    private boolean isBoots(String bean) {
+        return beans.containsBeanDefinition(bean)
+                && String.valueOf(beans.getBeanDefinition(bean).getFactoryBeanName())
                         .startsWith("org.springframework.boot.");
     }
 }

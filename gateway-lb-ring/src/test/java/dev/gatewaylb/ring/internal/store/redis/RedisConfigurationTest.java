@@ -18,34 +18,42 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.actuate.autoconfigure.data.redis.RedisHealthContributorAutoConfiguration;
 import org.springframework.boot.actuate.autoconfigure.data.redis.RedisReactiveHealthContributorAutoConfiguration;
+import org.springframework.boot.actuate.autoconfigure.health.HealthEndpointAutoConfiguration;
+import org.springframework.boot.actuate.health.HealthContributorRegistry;
+import org.springframework.boot.actuate.health.NamedContributor;
+import org.springframework.boot.actuate.health.ReactiveHealthContributorRegistry;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.web.context.WebServerInitializedEvent;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
+import org.springframework.core.env.StandardEnvironment;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 class RedisConfigurationTest {
-
-    private static final String HEALTH_CHECK = "redisHealthContributor";
 
     private final ApplicationContextRunner application = new ApplicationContextRunner()
             .withBean(LiveSettings.class)
             .withBean(
                     RouteRegistry.class,
                     () -> new RouteRegistry(
-                            () -> null, new Affinity.Stores(new RingClock(Clock.systemUTC()), 1, () -> null)))
+                            new LiveSettings(new StandardEnvironment())::get,
+                            new Affinity.Stores(new RingClock(Clock.systemUTC()), 1, () -> null)))
             .withConfiguration(AutoConfigurations.of(
                     RedisAutoConfiguration.class,
+                    HealthEndpointAutoConfiguration.class,
                     RedisHealthContributorAutoConfiguration.class,
                     RedisReactiveHealthContributorAutoConfiguration.class,
                     RingRedisAutoConfiguration.class));
@@ -159,21 +167,21 @@ class RedisConfigurationTest {
     }
 
     @Test
-    void aRedisThatNobodyConfiguredIsNoPartOfHealth() {
-        application.run(context -> assertThat(context).hasNotFailed().doesNotHaveBean(HEALTH_CHECK));
+    void aRedisThatNobodyConfiguredIsNoPartOfHealthFromTheFirstRingOn() {
+        application.run(context -> {
+            assertThat(healthChecks(context)).containsExactly("redis", "redis");
+            addRing(context);
+            assertThat(healthChecks(context)).isEmpty();
+        });
     }
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "spring.data.redis.host=127.0.0.1",
-                "management.health.redis.enabled=true",
-                "gateway.ring.enabled=false"
-            })
-    void aConfiguredRedisOrADisabledLibraryKeepsTheHealthCheck(String property) {
-        application
-                .withPropertyValues(property)
-                .run(context -> assertThat(context).hasBean(HEALTH_CHECK));
+    @ValueSource(strings = {"spring.data.redis.host=127.0.0.1", "management.health.redis.enabled=true"})
+    void aConfiguredRedisKeepsTheHealthCheck(String property) {
+        application.withPropertyValues(property).run(context -> {
+            addRing(context);
+            assertThat(healthChecks(context)).containsExactly("redis", "redis");
+        });
     }
 
     @Test
@@ -181,6 +189,23 @@ class RedisConfigurationTest {
         application
                 .withBean(
                         "redisConnectionFactory", LettuceConnectionFactory.class, () -> new LettuceConnectionFactory())
-                .run(context -> assertThat(context).hasBean(HEALTH_CHECK));
+                .run(context -> {
+                    addRing(context);
+                    assertThat(healthChecks(context)).containsExactly("redis", "redis");
+                });
+    }
+
+    private static void addRing(ApplicationContext context) {
+        RouteRegistry routes = context.getBean(RouteRegistry.class);
+        routes.install("test", List.of(routes.parse("cart", "cart", "cart", Map.of("key", "ip"), key -> key)));
+    }
+
+    /** Those of the blocking and of the reactive registry. They are not run, as they would connect to localhost. */
+    private static List<String> healthChecks(ApplicationContext context) {
+        return Stream.concat(
+                        context.getBean(HealthContributorRegistry.class).stream(),
+                        context.getBean(ReactiveHealthContributorRegistry.class).stream())
+                .map(NamedContributor::getName)
+                .toList();
     }
 }

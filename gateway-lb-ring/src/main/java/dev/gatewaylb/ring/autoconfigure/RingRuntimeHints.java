@@ -1,0 +1,43 @@
+package dev.gatewaylb.ring.autoconfigure;
+
+import dev.gatewaylb.ring.gateway.RingGatewayFilterFactory;
+import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.config.RingProperties;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.ExecutableMode;
+import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.aot.hint.RuntimeHintsRegistrar;
+import org.springframework.aot.hint.TypeReference;
+import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
+
+/** What the library reaches by name or by reflection. The endpoint has hints of its own, as it needs Actuator. */
+final class RingRuntimeHints implements RuntimeHintsRegistrar {
+
+    @Override
+    public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
+        hints.resources().registerPattern("dev/gatewaylb/ring/internal/store/redis/*.lua");
+        BindableRuntimeHintsRegistrar.forTypes(
+                        RingProperties.class,
+                        RingProperties.Overrides.class,
+                        RingProperties.Clients.class,
+                        ServiceSettings.class)
+                .registerHints(hints);
+        hints.reflection()
+                .registerType(RingGatewayFilterFactory.Config.class, MemberCategory.INVOKE_DECLARED_CONSTRUCTORS);
+        Stream.of(
+                        "org.springframework.boot.actuate.health.ContributorRegistry",
+                        "org.springframework.boot.health.registry.HealthContributorRegistry",
+                        "org.springframework.boot.health.registry.ReactiveHealthContributorRegistry")
+                .forEach(registry -> hints.reflection()
+                        .registerTypeIfPresent(
+                                loader,
+                                registry,
+                                type -> type.withMethod(
+                                        UnconfiguredRedisHealth.UNREGISTER,
+                                        List.of(TypeReference.of(String.class)),
+                                        ExecutableMode.INVOKE)));
+    }
+}
