@@ -44,7 +44,7 @@
     <wiremock.version>3.13.2</wiremock.version>
 
     <!-- Tests start many short-lived gateways, where the optimising compiler costs more than it saves. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=160m -XX:MetaspaceSize=256m -XX:+UseSerialGC -Xmx1g -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages</argLine>
   </properties>
 
   <build>
@@ -63,6 +63,7 @@
           <version>3.6.1</version>
           <configuration>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <runOrder>alphabetical</runOrder>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
           </configuration>
         </plugin>

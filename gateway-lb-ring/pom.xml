@@ -13,6 +13,11 @@
   <name>gateway-lb-ring</name>
   <description>Sticky sessions for Spring Cloud Gateway: a consistent-hash ring with pins.</description>
 
+  <properties>
+    <!-- The tests spend about half their time waiting, so three JVMs keep two cores busy. -->
+    <forkCount>3</forkCount>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>
@@ -345,6 +350,7 @@
           <legacyMode>true</legacyMode>
           <detectOfflineLinks>false</detectOfflineLinks>
           <quiet>true</quiet>
+          <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
           <!-- Either would make two builds differ. -->
           <notimestamp>true</notimestamp>
           <locale>en</locale>

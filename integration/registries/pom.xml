@@ -18,6 +18,8 @@
     <boot.version>${boot4.version}</boot.version>
     <cloud.version>${cloud4.version}</cloud.version>
     <alibaba.version>${alibaba4.version}</alibaba.version>
+    <!-- Each class mostly waits for its own registry. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencyManagement>

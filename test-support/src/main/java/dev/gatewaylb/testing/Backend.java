@@ -29,6 +29,7 @@ public final class Backend implements AutoCloseable {
                 .jettyHeaderRequestSize(64 * 1024)
                 .http2PlainDisabled(true)
                 .gzipDisabled(true)
+                .stubRequestLoggingDisabled(true)
                 .useChunkedTransferEncoding(Options.ChunkedEncodingPolicy.NEVER)
                 .maxRequestJournalEntries(100));
         server.start();

@@ -1,10 +1,6 @@
 package dev.gatewaylb.testing;
 
 import java.io.File;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -33,12 +29,8 @@ public final class Programs {
         return "true".equals(System.getenv("CI")) ? Assertions.fail(message) : Assumptions.abort(message);
     }
 
-    /** A loopback port that nothing listens on. */
+    /** A loopback port that nothing listens on, and that no other test is given. */
     public static int freePort() {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Ports.next();
     }
 }
