@@ -7,6 +7,7 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
@@ -24,11 +25,17 @@ import org.springframework.cloud.client.ServiceInstance;
 /**
  * A backend that keeps sessions in memory, as a servlet container does. It answers with its name. To a {@code SID} cookie
  * that it does not know it answers with a new session, and counts that one as lost. The last segment of the path may say
- * more: {@code poll} waits, and {@code upload} answers with the body's length too.
+ * more: {@code poll} waits, {@code upload} answers with the body's length too, {@code events} streams for ever, and
+ * {@code logout} releases the pin.
  */
 public final class SessionBackend implements AutoCloseable {
 
     private static final Pattern SID = Pattern.compile("SID=([\\w.-]+)");
+
+    static {
+        // Otherwise each answer's body waits 40 ms for the acknowledgement of its headers.
+        System.setProperty("sun.net.httpserver.nodelay", "true");
+    }
 
     private final String name;
     private final HttpServer server;
@@ -37,6 +44,7 @@ public final class SessionBackend implements AutoCloseable {
     private final AtomicInteger lost = new AtomicInteger();
     private final AtomicInteger probes = new AtomicInteger();
     private final AtomicInteger waiting = new AtomicInteger();
+    private final Queue<String> previousInstances = new ConcurrentLinkedQueue<>();
     private final Queue<Integer> faults = new ConcurrentLinkedQueue<>();
     private volatile CountDownLatch running = new CountDownLatch(0);
     private volatile Map<String, String> headers = Map.of();
@@ -71,6 +79,13 @@ public final class SessionBackend implements AutoCloseable {
             if (fault == null) {
                 keepSession(exchange);
                 headers.forEach(exchange.getResponseHeaders()::add);
+                previousInstances.addAll(
+                        exchange.getRequestHeaders().getOrDefault("Ring-Previous-Instance", List.of()));
+                if (path.endsWith("/logout")) {
+                    exchange.getResponseHeaders().add("Ring-Release", "true");
+                } else if (path.endsWith("/events")) {
+                    stream(exchange);
+                }
                 byte[] body = (path.endsWith("/upload") ? name + ' ' + length : name).getBytes(StandardCharsets.UTF_8);
                 exchange.sendResponseHeaders(200, body.length);
                 exchange.getResponseBody().write(body);
@@ -82,12 +97,20 @@ public final class SessionBackend implements AutoCloseable {
         }
     }
 
+    private void stream(HttpExchange exchange) throws IOException, InterruptedException {
+        exchange.getResponseHeaders().add("Content-Type", "text/event-stream");
+        exchange.sendResponseHeaders(200, 0);
+        exchange.getResponseBody().write(("data:" + name + "\n\n").getBytes(StandardCharsets.UTF_8));
+        exchange.getResponseBody().flush();
+        new CountDownLatch(1).await();
+    }
+
     private void keepSession(HttpExchange exchange) {
         Matcher sent = SID.matcher(String.valueOf(exchange.getRequestHeaders().get("Cookie")));
         boolean hasId = sent.find();
         if (!hasId || !sessions.contains(sent.group(1))) {
             lost.addAndGet(hasId ? 1 : 0);
-            String id = UUID.randomUUID().toString();
+            String id = UUID.randomUUID() + "." + name;
             sessions.add(id);
             exchange.getResponseHeaders().add("Set-Cookie", "SID=" + id + "; Path=/");
         }
@@ -109,6 +132,11 @@ public final class SessionBackend implements AutoCloseable {
     /** How often it was asked for a session that it lacked. */
     public int lost() {
         return lost.get();
+    }
+
+    /** Each {@code Ring-Previous-Instance} that it was sent. */
+    public List<String> previousInstances() {
+        return List.copyOf(previousInstances);
     }
 
     public int probes() {

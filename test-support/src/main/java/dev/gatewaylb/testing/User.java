@@ -49,10 +49,14 @@ public final class User {
 
     private String visit(Client gateway, HttpRequest.Builder request) {
         HttpResponse<String> response = gateway.send(request);
+        keepCookies(response);
+        return Client.answer(response);
+    }
+
+    public void keepCookies(HttpResponse<String> response) {
         for (String line : response.headers().allValues("Set-Cookie")) {
             String pair = line.split(";", 2)[0];
-            cookies.put(pair.split("=", 2)[0], pair);
+            cookies.compute(pair.split("=", 2)[0], (name, old) -> line.contains("Max-Age=0") ? null : pair);
         }
-        return Client.answer(response);
     }
 }

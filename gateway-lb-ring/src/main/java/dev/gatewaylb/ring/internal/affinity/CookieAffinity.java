@@ -140,6 +140,8 @@ public final class CookieAffinity implements Affinity {
         /** The moves that its instance had seen when the request was sent. */
         private int movesBefore;
 
+        private boolean released;
+
         CookieSession(Group group, @Nullable String key, CookieSeal.@Nullable Opened carried) {
             super(group, key, carried == null ? null : carried.pin());
             this.carried = carried;
@@ -174,6 +176,12 @@ public final class CookieAffinity implements Affinity {
         }
 
         @Override
+        public CompletableFuture<Void> release() {
+            released = true;
+            return DONE;
+        }
+
+        @Override
         public void used(@Nullable Member member, boolean renews, long now) {
             if (member != null) {
                 member.sawCookie(now);
@@ -196,6 +204,11 @@ public final class CookieAffinity implements Affinity {
         public CompletableFuture<Void> respond(
                 RequestView request, Decision decision, int status, HttpHeaders response) {
             long now = group.service().now();
+            if (released) {
+                response.add(HttpHeaders.SET_COOKIE, route.cookies().deletion(name, isSecure(request)));
+                keepFromSharedCaches(response);
+                return DONE;
+            }
             if (carried != null) {
                 notReturned.good();
             } else if (isWithheld(request)) {
@@ -216,10 +229,9 @@ public final class CookieAffinity implements Affinity {
                     && !isFresh(pin, now)
                     && !mayBeOvertaken(decision, now)
                     && !isDeleted(response)) {
-                String scheme = request.uri().getScheme();
-                boolean https = "https".equalsIgnoreCase(scheme) || "wss".equalsIgnoreCase(scheme);
+
                 String value = seal.seal(new Pin(pin.instance(), pin.created(), now), scope);
-                response.add(HttpHeaders.SET_COOKIE, route.cookies().header(name, value, https));
+                response.add(HttpHeaders.SET_COOKIE, route.cookies().header(name, value, isSecure(request)));
                 keepFromSharedCaches(response);
             }
             return DONE;
@@ -258,6 +270,11 @@ public final class CookieAffinity implements Affinity {
                     && carried.pin().equals(latest)
                     && now - latest.lastUsed() < life.toMillis() / RENEW_AT;
         }
+    }
+
+    private static boolean isSecure(RequestView request) {
+        String scheme = request.uri().getScheme();
+        return "https".equalsIgnoreCase(scheme) || "wss".equalsIgnoreCase(scheme);
     }
 
     private static void keepFromSharedCaches(HttpHeaders response) {

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.affinity;
 
+import dev.gatewaylb.ring.internal.cluster.Identities;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.pin.Pin;
@@ -78,6 +79,14 @@ abstract class IdSession extends Session {
     public final CompletableFuture<Boolean> pinTo(String instance) {
         repinned = true;
         return super.pinTo(instance);
+    }
+
+    @Override
+    public final @Nullable String pinnedInstance() {
+        String instance = super.pinnedInstance();
+        return instance == null || group.service().identities().find(Identities.tokenOf(instance)) == null
+                ? null
+                : instance;
     }
 
     @Override

@@ -1,9 +1,19 @@
 package dev.gatewaylb.ring.internal.affinity;
 
+import dev.gatewaylb.ring.internal.RingClock;
+import dev.gatewaylb.ring.internal.cluster.Decider;
+import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Query;
+import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.pin.Pin;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Keeps a group's pins alive under streams and WebSockets, whose sessions are in use though no request comes. */
+/**
+ * A group's streams and WebSockets, whose sessions are in use though no request comes. It keeps their pins alive, and
+ * closes those whose sessions the operator wants elsewhere.
+ */
 public final class OpenStreams {
 
     /** A stream's pin is renewed at this fraction of the ttl. */
@@ -12,35 +22,66 @@ public final class OpenStreams {
     /** At its end too, unless it was shorter than this fraction, as most chunked responses are. */
     private static final int BRIEF = 64;
 
+    /** A chunked response gets this long to show that it is a page and no stream. */
+    private static final long PAGE_NANOS = Duration.ofSeconds(1).toNanos();
+
+    private static final class Open {
+        final Member member;
+        final RequestView request;
+        final long openedNanos;
+        volatile long renewed;
+        boolean disconnected;
+
+        Open(Member member, RequestView request, RingClock clock) {
+            this.member = member;
+            this.request = request;
+            this.openedNanos = clock.nanos();
+            this.renewed = clock.millis();
+        }
+    }
+
     private final Group group;
 
-    /** When each stream's pin was last kept alive. The gateway's connections bound it. */
-    private final Map<Session, Long> renewed = new ConcurrentHashMap<>();
+    /** The gateway's connections bound it. */
+    private final Map<Session, Open> streams = new ConcurrentHashMap<>();
 
     OpenStreams(Group group) {
         this.group = group;
     }
 
-    public void opened(Session session) {
-        if (group.holder() != Affinity.Holder.NOBODY) {
-            renewed.put(session, group.service().now());
-        }
+    public void opened(Session session, Member member, RequestView request) {
+        streams.put(session, new Open(member, request, group.service().clock()));
     }
 
     public void closed(Session session) {
-        Long last = renewed.remove(session);
-        if (last != null && group.service().now() - last >= group.ttl().toMillis() / BRIEF) {
+        Open open = streams.remove(session);
+        if (open != null && group.service().now() - open.renewed >= group.ttl().toMillis() / BRIEF) {
             session.keepAlive();
         }
     }
 
-    public void renew() {
+    /** One thread calls it, several times a second. */
+    public void tend() {
         long now = group.service().now();
         long due = now - group.ttl().toMillis() / RENEW_AT;
-        renewed.forEach((session, last) -> {
-            if (last <= due && renewed.replace(session, last, now)) {
+        streams.forEach((session, open) -> {
+            if (open.renewed <= due) {
+                open.renewed = now;
                 session.keepAlive();
             }
+            if (open.member.draining() && !open.disconnected && isEvicted(session, open, now)) {
+                open.disconnected = true;
+                open.request.disconnect();
+            }
         });
+    }
+
+    /** At the moment when the session's next request would move, so that the client reconnects elsewhere. */
+    private boolean isEvicted(Session session, Open open, long now) {
+        Pin pin = session.pin();
+        String key = session.key();
+        String name = key != null ? key : pin != null ? Query.keyOf(pin) : Long.toString(open.openedNanos);
+        return (open.request.isUpgrade() || group.service().clock().nanos() - open.openedNanos >= PAGE_NANOS)
+                && Decider.evicts(group.service().members(), open.member, name, now);
     }
 }

@@ -73,6 +73,16 @@ public class Session {
         return completedFuture(true);
     }
 
+    /** The backend has said that the session is over. A pin that is in the backend's own id ends with that. */
+    public CompletableFuture<Void> release() {
+        return DONE;
+    }
+
+    /** The identity of the pinned instance; null without a pin, and if that has only a name of its own for it. */
+    public @Nullable String pinnedInstance() {
+        return pin == null ? null : pin.instance();
+    }
+
     /** Records a request, and where it goes. {@code renews} is false if the pin must not be kept alive by it. */
     public void used(@Nullable Member member, boolean renews, long now) {}
 

@@ -89,6 +89,12 @@ class StoreSession extends Session {
     }
 
     @Override
+    public CompletableFuture<Void> release() {
+        Digest at = digest;
+        return at == null ? DONE : ask(timeout -> store().remove(at, timeout));
+    }
+
+    @Override
     public void used(@Nullable Member member, boolean renews, long now) {
         if (renews && digest != null && pin != null) {
             store().renew(digest, pin, now);

@@ -88,10 +88,19 @@ public record CookieSettings(
 
     /** The value of a {@code Set-Cookie} header. */
     public String header(String cookieName, String value, boolean https) {
+        return header(cookieName, value, https, maxAge.isZero() ? Duration.ofSeconds(-1) : maxAge);
+    }
+
+    /** The {@code Set-Cookie} line that deletes the cookie. */
+    public String deletion(String cookieName, boolean https) {
+        return header(cookieName, "", https, Duration.ZERO);
+    }
+
+    private String header(String cookieName, String value, boolean https, Duration age) {
         return ResponseCookie.from(cookieName, value)
                 .path(path)
                 .domain(domain)
-                .maxAge(maxAge.isZero() ? Duration.ofSeconds(-1) : maxAge)
+                .maxAge(age)
                 .httpOnly(httpOnly)
                 .secure(secure == Secure.AUTO ? https : secure == Secure.TRUE)
                 .sameSite(

@@ -93,7 +93,7 @@ public final class Discovery implements AutoCloseable {
     private void tick() {
         try {
             watches.values().forEach(ServiceWatch::readIfDue);
-            rings.renewStreams();
+            rings.tendStreams();
             if (++ticks % TICKS_PER_SECOND == 0) {
                 watches.values().forEach(ServiceWatch::everySecond);
                 rings.maintain();

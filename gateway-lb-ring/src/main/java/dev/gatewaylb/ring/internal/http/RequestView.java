@@ -55,6 +55,9 @@ public interface RequestView {
         return Mono.just(true);
     }
 
+    /** Breaks off the response or the WebSocket, so that the client reconnects. Any thread may call it. */
+    default void disconnect() {}
+
     /** Where the request goes on after it has waited for a store or the registry, whose threads it must not keep. */
     default Scheduler scheduler() {
         return Schedulers.parallel();

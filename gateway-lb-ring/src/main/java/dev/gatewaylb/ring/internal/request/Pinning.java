@@ -12,11 +12,12 @@ import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Brings a session's pin in line with a request's decisions. A request that simply follows its pin needs none.
  *
- * <p>A pin whose instance left the registry moves before the request is sent. One whose instance only failed moves once
+ * <p>A pin whose instance left the registry moves before the request is sent. Any other moves once
  * the stand-in has answered, so that a gateway that can reach nobody scatters nothing.
  */
 final class Pinning {
@@ -28,6 +29,9 @@ final class Pinning {
     /** Whether the request has waited for the registry, which it does once at most. */
     private boolean caughtUp;
 
+    /** The instance that this request has moved the session off. */
+    private @Nullable String left;
+
     Pinning(Route route, Session session) {
         this.route = route;
         this.session = session;
@@ -36,6 +40,14 @@ final class Pinning {
     /** Whether this request made the session's first pin. */
     boolean claimed() {
         return claimed;
+    }
+
+    /** The instance that the session had, if this decision takes it off that. */
+    @Nullable
+    String previousInstance(Decision decision) {
+        String previous = left == null && !claimed && decision.reason().moves() ? session.pinnedInstance() : left;
+        Member member = decision.member();
+        return member == null || member.id().equals(previous) ? null : previous;
     }
 
     /** Does what must come before the request is sent. Yields false if that has shown more, so it must decide again. */
@@ -79,10 +91,12 @@ final class Pinning {
 
     private CompletableFuture<Boolean> pinTo(Member member, Reason reason) {
         boolean first = session.pin() == null;
+        String from = session.pinnedInstance();
         return session.pinTo(member.id()).thenApply(written -> {
             claimed |= written && first;
             if (written && !claimed) {
                 route.countMove(reason);
+                left = left == null ? from : left;
             }
             return written;
         });

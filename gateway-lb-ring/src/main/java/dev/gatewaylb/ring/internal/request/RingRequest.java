@@ -18,6 +18,7 @@ import dev.gatewaylb.ring.internal.http.IdScanner;
 import dev.gatewaylb.ring.internal.http.IssuedId;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.http.RingHeaders;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.Objects;
@@ -213,6 +214,11 @@ public final class RingRequest {
         return Outbound.of(route.config().learn(), session);
     }
 
+    /** The instance that the latest attempt takes the session off; null if it moves none. */
+    public @Nullable String previousInstance() {
+        return pinning == null || decision == null ? null : pinning.previousInstance(decision);
+    }
+
     /** What the body of the instance's response must pass through; null for nothing. */
     public @Nullable IdScanner scanner(int status, HttpHeaders response) {
         boolean answered = state == State.ANSWERED || state == State.RESPONDING || state == State.STREAMING;
@@ -221,7 +227,7 @@ public final class RingRequest {
                 : null;
     }
 
-    /** Reports the attempt's response. The future is for a pin that moves with it. */
+    /** Reports the attempt's response. The future is for a pin that moves or ends with it. */
     public CompletableFuture<Void> responded(int status, HttpHeaders response) {
         if (state == State.CHOOSING && connects == 0) {
             route.warnOfBypass();
@@ -230,10 +236,18 @@ public final class RingRequest {
         if (view.isUpgrade()) {
             return report(new Outcome.Connected());
         }
-        return report(
+        CompletableFuture<Void> moved = report(
                 !failing.isEmpty() && failing.contains(GrpcStatus.orHttp(status, response))
                         ? new Outcome.BadStatus(client())
                         : new Outcome.Answered());
+        return RingHeaders.releases(response) ? moved.thenCompose(done -> releasePin()) : moved;
+    }
+
+    /** A stand-in lacks the session, so its word does not end it. */
+    private CompletableFuture<Void> releasePin() {
+        Member member = decision == null ? null : decision.member();
+        Pin pin = session.pin();
+        return member != null && pin != null && pin.instance().equals(member.id()) ? session.release() : DONE;
     }
 
     /** Reports the attempt's error. True if nothing was sent, and the stack should pass through the balancer again. */
@@ -318,9 +332,9 @@ public final class RingRequest {
     }
 
     private synchronized void stream() {
-        if (state == State.RESPONDING) {
+        if (state == State.RESPONDING && attempt != null) {
             state = State.STREAMING;
-            route.group().streams().opened(session);
+            route.group().streams().opened(session, attempt.member(), view);
         }
     }
 

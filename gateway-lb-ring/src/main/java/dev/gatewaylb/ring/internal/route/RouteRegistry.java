@@ -222,9 +222,9 @@ public final class RouteRegistry implements AutoCloseable {
         listeners.forEach(Runnable::run);
     }
 
-    /** Renews the pins of open streams. Call it several times within the shortest ttl. */
-    public void renewStreams() {
-        groups.values().forEach(group -> group.streams().renew());
+    /** Renews the pins of open streams, and closes those that must move. Call it several times a second. */
+    public void tendStreams() {
+        groups.values().forEach(group -> group.streams().tend());
     }
 
     /** Frees what has expired and logs what time has changed. Call it about once a second, off event loops. */

@@ -73,7 +73,7 @@ class DistantStoreTest {
         visit.stream();
         bench.clock.advance(TTL.dividedBy(2));
 
-        bench.rings.renewStreams();
+        bench.rings.tendStreams();
 
         await().until(() -> server.cached(Digest.of("key")).lastUsed() == bench.clock.millis());
     }

@@ -193,7 +193,7 @@ class RequestTest {
     private void passMinutes(int minutes) {
         for (int i = 0; i < minutes; i++) {
             bench.clock.advance(Duration.ofMinutes(1));
-            bench.rings.renewStreams();
+            bench.rings.tendStreams();
         }
     }
 

@@ -21,12 +21,15 @@ import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.reactive.AbstractServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.web.reactive.socket.CloseStatus;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.SignalType;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
+import reactor.netty.Connection;
 import reactor.netty.http.server.HttpServerRequest;
+import reactor.netty.http.websocket.WebsocketOutbound;
 
 /** One request in the reactive gateway, as the three filters of its {@code Ring} share it. */
 final class ReactiveExchange implements RequestView {
@@ -123,6 +126,24 @@ final class ReactiveExchange implements RequestView {
                     loop.set(Schedulers.fromExecutor(connection.channel().eventLoop())));
         }
         return requireNonNull(loop.get());
+    }
+
+    /** Under HTTP/2 the channel is the one stream's. A clean end would pass off a cut download as whole. */
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // The request's end follows from the close.
+    public void disconnect() {
+        if (nativeRequest(exchange.getRequest()) instanceof HttpServerRequest server) {
+            server.withConnection(connection -> connection.channel().eventLoop().execute(() -> {
+                Connection current = Connection.from(connection.channel());
+                if (upgrade && current instanceof WebsocketOutbound socket) {
+                    socket.sendClose(CloseStatus.SERVICE_RESTARTED.getCode(), "")
+                            .onErrorComplete()
+                            .subscribe();
+                } else if (!over) {
+                    connection.channel().close();
+                }
+            }));
+        }
     }
 
     @Override

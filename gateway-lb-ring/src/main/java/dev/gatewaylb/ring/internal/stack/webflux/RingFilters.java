@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
 import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.http.RingHeaders;
 import dev.gatewaylb.ring.internal.request.Admission;
 import dev.gatewaylb.ring.internal.request.Outbound;
 import dev.gatewaylb.ring.internal.request.RequestRejectedException;
@@ -143,9 +144,16 @@ final class RingFilters {
         return view.isUpgrade() || route.affinity().needsResponse();
     }
 
-    private static CompletableFuture<Void> answered(ServerWebExchange exchange, RingRequest request, int status) {
+    private static CompletableFuture<Void> responded(ServerWebExchange exchange, RingRequest request, int status) {
         HttpHeaders headers = exchange.getResponse().getHeaders();
         CompletableFuture<Void> moved = request.responded(status, headers);
+        RingHeaders.hideRelease(headers);
+        return moved;
+    }
+
+    private static CompletableFuture<Void> answered(ServerWebExchange exchange, RingRequest request, int status) {
+        HttpHeaders headers = exchange.getResponse().getHeaders();
+        CompletableFuture<Void> moved = responded(exchange, request, status);
         return moved.isDone()
                 ? request.beforeCommit(status, headers)
                 : moved.thenCompose(done -> request.beforeCommit(status, headers));
@@ -168,8 +176,7 @@ final class RingFilters {
                     int status = ReactiveExchange.status(exchange);
                     return view.after(
                             waitsForCommit(view)
-                                    ? request.responded(
-                                            status, exchange.getResponse().getHeaders())
+                                    ? responded(exchange, request, status)
                                     : answered(exchange, request, status));
                 }));
     }
@@ -184,7 +191,7 @@ final class RingFilters {
 
     private Mono<Void> send(ServerWebExchange exchange, GatewayFilterChain chain, RingRequest request, URI balanced) {
         Object earlierResponse = exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR);
-        WatchedRequest watched = new WatchedRequest(exchange.getRequest());
+        WatchedRequest watched = new WatchedRequest(exchange.getRequest(), request::previousInstance);
         return shortcut.filter(exchange.mutate().request(watched).build(), chain)
                 .onErrorResume(error -> {
                     // Before the request is routed and after its response, an error is from another filter's own call.

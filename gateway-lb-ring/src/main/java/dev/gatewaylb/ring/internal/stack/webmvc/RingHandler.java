@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.stack.webmvc;
 
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.http.IdScanner;
+import dev.gatewaylb.ring.internal.http.RingHeaders;
 import dev.gatewaylb.ring.internal.request.Outbound;
 import dev.gatewaylb.ring.internal.request.RequestRejectedException;
 import dev.gatewaylb.ring.internal.request.RingRequest;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.server.mvc.common.MvcUtils;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.servlet.function.HandlerFunction;
@@ -80,7 +82,8 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
         request.attributes().put(RingRequest.ATTRIBUTE, ring);
         ring.beginAttempt();
         Outbound outbound = ring.outbound();
-        WatchedBody body = new WatchedBody(request, outbound == null ? request : changed(request, outbound));
+        ServerRequest sent = outbound == null ? request : changed(request, outbound);
+        WatchedBody body = new WatchedBody(request, () -> announced(sent, ring.previousInstance()));
         while (true) {
             ServerResponse response;
             try {
@@ -93,6 +96,10 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
                 }
 
                 continue;
+            }
+            InputStream stream = MvcUtils.getAttribute(request, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR);
+            if (stream != null && response.headers().getFirst(HttpHeaders.CONTENT_LENGTH) == null) {
+                MvcUtils.putAttribute(request, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR, exchange.breakable(stream));
             }
             answered(ring, request, response);
             return response;
@@ -109,9 +116,19 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
                 .build();
     }
 
+    /** A move is known only once the balancer, further in, has chosen. */
+    private static ServerRequest announced(ServerRequest request, @Nullable String previous) {
+        return RingHeaders.mustTell(request.headers().asHttpHeaders(), previous)
+                ? ServerRequest.from(request)
+                        .headers(headers -> RingHeaders.tell(headers, previous))
+                        .build()
+                : request;
+    }
+
     private static void answered(RingRequest ring, ServerRequest request, ServerResponse response) throws IOException {
         int status = response.statusCode().value();
         ring.responded(status, response.headers()).join();
+        RingHeaders.hideRelease(response.headers());
         if (!ring.route().affinity().needsResponse()) {
             ring.beforeCommit(status, response.headers()).join();
         }

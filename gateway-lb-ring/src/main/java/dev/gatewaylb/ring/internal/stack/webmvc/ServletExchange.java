@@ -12,6 +12,7 @@ import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.ServletResponseWrapper;
 import jakarta.servlet.http.HttpServletResponse;
+import java.io.InputStream;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,7 @@ final class ServletExchange {
     private final Map<String, ServletKeyResolver> resolvers;
     private volatile @Nullable RingRequest ring;
     private volatile boolean ended;
+    private volatile @Nullable BreakableStream stream;
 
     ServletExchange(RouteRegistry registry, Map<String, ServletKeyResolver> resolvers) {
         this.registry = registry;
@@ -99,7 +101,8 @@ final class ServletExchange {
             // Waiting here keeps the application's resolver on this thread.
             route.service().known().join();
             try {
-                ring = Admission.admit(route, new ServletView(request, resolvers), Mono::just, Mono::error)
+                ring = Admission.admit(
+                                route, new ServletView(request, resolvers, this::breakOff), Mono::just, Mono::error)
                         .block();
             } catch (RequestRejectedException rejection) {
                 // Not thrown, or a client could open a CircuitBreaker with bad requests.
@@ -110,6 +113,20 @@ final class ServletExchange {
             }
         }
         return next.handle(request);
+    }
+
+    /** The instance's body, as the proxy is to read it. */
+    InputStream breakable(InputStream body) {
+        BreakableStream breakable = new BreakableStream(body);
+        stream = breakable;
+        return breakable;
+    }
+
+    private void breakOff() {
+        BreakableStream open = stream;
+        if (open != null) {
+            open.breakOff();
+        }
     }
 
     private void end() {

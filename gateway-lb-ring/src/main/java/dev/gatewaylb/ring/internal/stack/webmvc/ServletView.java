@@ -17,7 +17,8 @@ import org.springframework.web.servlet.function.ServerRequest;
 import reactor.core.publisher.Mono;
 
 /** A servlet request, as it is where {@code Ring} stands among the route's filters. */
-record ServletView(ServerRequest request, Map<String, ServletKeyResolver> resolvers) implements RequestView {
+record ServletView(ServerRequest request, Map<String, ServletKeyResolver> resolvers, Runnable breakOff)
+        implements RequestView {
 
     @Override
     public String method() {
@@ -65,5 +66,10 @@ record ServletView(ServerRequest request, Map<String, ServletKeyResolver> resolv
     @Override
     public List<String> originalCookies() {
         return Collections.list(request.servletRequest().getHeaders(HttpHeaders.COOKIE));
+    }
+
+    @Override
+    public void disconnect() {
+        breakOff.run();
     }
 }

@@ -9,6 +9,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.servlet.function.ServerRequest;
 
@@ -22,7 +23,7 @@ final class WatchedBody {
     private static final int MOST_KEPT = 64 * 1024;
 
     private final ServerRequest request;
-    private final ServerRequest sent;
+    private final Supplier<ServerRequest> sent;
     private @Nullable ServletInputStream source;
 
     /** All that was read; null once that is too much. */
@@ -31,7 +32,7 @@ final class WatchedBody {
     private volatile boolean failed;
 
     /** {@code sent} is the request as the backend is to see it. */
-    WatchedBody(ServerRequest request, ServerRequest sent) {
+    WatchedBody(ServerRequest request, Supplier<ServerRequest> sent) {
         this.request = request;
         this.sent = sent;
     }
@@ -64,7 +65,7 @@ final class WatchedBody {
                 (proxy, method, arguments) -> {
                     // A changed request has a copy of the attributes, but filters swap the response's body in the
                     // original's.
-                    ServerRequest target = method.getName().startsWith("attribute") ? request : sent;
+                    ServerRequest target = method.getName().startsWith("attribute") ? request : sent.get();
                     try {
                         return method.getName().equals("servletRequest") ? servlet : method.invoke(target, arguments);
                     } catch (InvocationTargetException e) {
