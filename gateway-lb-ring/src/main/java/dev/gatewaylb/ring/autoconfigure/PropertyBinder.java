@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanInstantiationException;
 import org.springframework.boot.context.properties.bind.BindContext;
@@ -39,6 +40,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyN
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyState;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
@@ -47,6 +49,8 @@ final class PropertyBinder implements BindHandler {
 
     private static final ConfigurationPropertyName RING = ConfigurationPropertyName.of(RingProperties.PREFIX);
     private static final ConfigurationPropertyName SERVICES = RING.append("services");
+
+    private static final String SHARES = "a share for each version, such as { v1: 90, v2: 10 }";
 
     /** Every name that the binder has asked for, in order. */
     private final Map<ConfigurationPropertyName, Bindable<?>> known = new LinkedHashMap<>();
@@ -188,7 +192,8 @@ final class PropertyBinder implements BindHandler {
     @SuppressWarnings("unchecked") // onSuccess gives the value its type
     public <T> Bindable<T> onStart(ConfigurationPropertyName name, Bindable<T> target, BindContext context) {
         known.put(name, target);
-        return (Bindable<T>) PropertyValues.written(target);
+        return (Bindable<T>)
+                (isTextForShares(name, context) ? Bindable.of(Object.class) : PropertyValues.written(target));
     }
 
     @Override
@@ -198,6 +203,9 @@ final class PropertyBinder implements BindHandler {
             check(name, service);
         }
         Bindable<?> declared = requireNonNull(known.get(name));
+        if (isTextForShares(name, context)) {
+            return shares(name, bound);
+        }
         Object value = PropertyValues.read(name.toString(), bound, declared);
         if (value == null) {
             Object inherited = inherited(name);
@@ -207,6 +215,22 @@ final class PropertyBinder implements BindHandler {
             given.put(name, bound);
         }
         return value;
+    }
+
+    /** Boot cannot make a map of text, such as the {@code off} by which a service declines the shares of all. */
+    private static boolean isTextForShares(ConfigurationPropertyName name, BindContext context) {
+
+        return name.toString().endsWith(".split.shares")
+                && StreamSupport.stream(context.getSources().spliterator(), false)
+                        .noneMatch(source -> source.containsDescendantOf(name) == ConfigurationPropertyState.PRESENT);
+    }
+
+    private static Object shares(ConfigurationPropertyName name, Object written) {
+        Setting value = new Setting(name.toString(), written.toString());
+        if (!(written instanceof Map || value.off() || value.text().isEmpty())) {
+            throw value.wrong(SHARES);
+        }
+        return written instanceof Map ? written : Map.of();
     }
 
     /** The rules that span a service's properties. */
@@ -220,6 +244,10 @@ final class PropertyBinder implements BindHandler {
                     .wrong("off with placement: nginx, whose owners cannot change gradually");
         }
         Map<String, Double> shares = service.split().shares();
+        if (shares.keySet().stream().anyMatch(version -> version.equals("0") || version.matches("0\\.\\p{Alpha}.*"))) {
+            // The first index of a list.
+            throw new Setting(at + ".split.shares", "a list").wrong(SHARES);
+        }
         if (!shares.isEmpty() && shares.values().stream().allMatch(share -> share == 0)) {
             throw new Setting(at + ".split.shares", shares.toString()).wrong("above 0 for at least one version");
         }

@@ -118,6 +118,19 @@ class SettingsTest {
     }
 
     @Test
+    void aServicesSharesReplaceThoseOfAllServices() throws IOException {
+        RingSettings settings = read("""
+                split: { by: track, shares: { v1: 90%, 1.2.0: '10', v3: off }, recall: 'v4, v5' },
+                services: { a.split: { shares: { v9: 0.5 }, recall: [] }, b.linger: 1m, c.split: { shares: off, recall: off } }""");
+
+        Split all = new Split("track", Map.of("v1", 90.0, "1.2.0", 10.0, "v3", 0.0), Set.of("v4", "v5"));
+        assertThat(settings.service("b").split()).isEqualTo(all);
+        assertThat(settings.service("a").split()).isEqualTo(new Split("track", Map.of("v9", 0.5), Set.of()));
+        assertThat(settings.service("c").split().isOn()).isFalse();
+        assertThat(read("split: { shares: , recall: }").everyService().split()).isEqualTo(Split.OFF);
+    }
+
+    @Test
     void theDefaultsInCodeAreThoseThatAreBound() throws IOException {
         assertThat(read("").everyService()).isEqualTo(ServiceSettings.DEFAULT);
     }
@@ -191,6 +204,13 @@ class SettingsTest {
             virtual-nodes: 0                      | gateway.ring.virtual-nodes is '0', but must be a whole number from 1 to 16777216
             services.cart.virtual-nodes: 16777217 | gateway.ring.services.cart.virtual-nodes is '16777217'
             shards: -1                            | gateway.ring.shards is '-1'
+            split.shares: { v1: -1 }              | gateway.ring.split.shares.v1 is '-1', but must be a number of 0 or more
+            split.shares: { v1: 0, v2: 0 }        | above 0 for at least one version
+            split.shares: v1=90                   | gateway.ring.split.shares is 'v1=90', but must be a share for each version
+            split.shares: [ 90, 10 ]              | must be a share for each version
+            split.shares: [ v1: 90 ]              | must be a share for each version
+            split: { v1: 90 }                     | gateway.ring.split.v1 is unknown; the properties there are by, shares, recall
+            drain-timeout: 600                    | gateway.ring.drain-timeout is '600'
             placement: maglev                     | must be one of ring, nginx
             placement: nginx, warm-up: 1m         | off with placement: nginx
             placement: nginx, virtual-nodes: 10   | left out with placement: nginx

@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -62,8 +63,9 @@ class OpenRequestsTest {
                     + route("pinned", ring("load-factor: 1.25"))
                     + route("events", ring())
                     + route("socket", ring())
-                    + route("crash", ring())
-                    + route("sealed", "{ name: Ring, args: { sticky: cookie } }"))
+                    + route("crash", ring()) + route("recall", ring())
+                    + route("sealed", "{ name: Ring, args: { sticky: cookie } }")
+                    + "gateway.ring.services.recall.split.recall: bad")
             .clock(clock)
             .unobserved()
             .start();
@@ -227,5 +229,21 @@ class OpenRequestsTest {
         for (int i = 0; i < 3; i++) {
             assertThat(gateway.get("/sealed", "Cookie", cookies.get(0)).body()).isEqualTo(first.backend());
         }
+    }
+
+    @Test
+    void aWebSocketThatMustMoveIsAskedToReconnectAndOthersStayOpen() throws IOException {
+        gateway.serve("recall", a.instance("version", "bad"));
+        Opened bad = stream("/recall/socket", USER + ": early");
+        gateway.serve("recall", a.instance("version", "bad"), b.instance("version", "good"));
+        Opened good = stream("/recall/socket", USER + ": late");
+
+        assertThat(HexFormat.of().formatHex(bad.socket().getInputStream().readAllBytes()))
+                .as("a close frame with the code 1012")
+                .isEqualTo("880203f4");
+        inside.awaitInFlight("recall", 1);
+        assertThat(List.of(bad, good, stream("/recall/socket", USER + ": early")))
+                .map(Opened::backend)
+                .containsExactly("A", "B", "B");
     }
 }

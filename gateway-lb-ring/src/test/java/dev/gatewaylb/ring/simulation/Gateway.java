@@ -9,6 +9,7 @@ import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Outcome;
 import dev.gatewaylb.ring.internal.cluster.Prober;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.cluster.Split;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import java.time.Instant;
@@ -16,6 +17,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /** A real {@link RouteRegistry} with its own clock, list and network, and a record of what it has been shown. */
 final class Gateway implements Prober {
@@ -25,6 +27,9 @@ final class Gateway implements Prober {
         boolean cut;
         boolean listed;
         boolean draining;
+        /** Since when the registry or the split has drained it. */
+        long drainedAt = NEVER;
+
         long leftAt = NEVER;
         /** The first request whose pin named the host while it was not listed here. */
         long missedAt = NEVER;
@@ -57,6 +62,7 @@ final class Gateway implements Prober {
 
     long startedAt;
     long listedAt;
+    Split split = Split.OFF;
     Route route;
     private RouteRegistry registry;
     private Service service;
@@ -92,7 +98,7 @@ final class Gateway implements Prober {
         startedAt = schedule.now;
         stale = false;
         Store store = new Store(schedule, this);
-        registry = new RouteRegistry(schedule.setup::settings, new Affinity.Stores(clock, 1, () -> store));
+        registry = new RouteRegistry(() -> schedule.setup.settings(split), new Affinity.Stores(clock, 1, () -> store));
         registry.install("simulation", List.of(schedule.setup.route()));
         route = registry.routes().get(schedule.setup.route().name());
         service = route.service();
@@ -106,6 +112,8 @@ final class Gateway implements Prober {
             Host host = schedule.host(id);
             if (schedule.idsAreAddresses && host.state != Host.State.TAKEN) {
                 service.adopt(host.entry());
+                link(host).draining = host.draining;
+                noteDrains();
             }
             return CompletableFuture.completedFuture(null);
         });
@@ -128,10 +136,40 @@ final class Gateway implements Prober {
                 link.leftAt = schedule.now;
             }
             link.listed = host.listed;
-            link.draining = host.draining;
+            link.draining = host.listed ? host.draining : link.draining;
         }
         listedAt = schedule.now;
         service.update(list);
+        noteDrains();
+    }
+
+    void refresh(Split next) {
+        split = next;
+        registry.install("simulation", List.of(schedule.setup.route()));
+        noteDrains();
+    }
+
+    boolean recalls(Host host) {
+        return split.recall().contains(host.version());
+    }
+
+    private boolean hasShare(Host host) {
+        return split.shares().getOrDefault(host.version(), 0.0) > 0
+                && !recalls(host)
+                && Stream.of(schedule.hosts)
+                        .anyMatch(each -> link(each).listed && each.version().equals(host.version()));
+    }
+
+    boolean divides() {
+        return Stream.of(schedule.hosts).anyMatch(this::hasShare);
+    }
+
+    private void noteDrains() {
+        for (Host host : schedule.hosts) {
+            Link link = link(host);
+            boolean drains = link.draining || recalls(host) || (divides() && !hasShare(host));
+            link.drainedAt = !drains ? NEVER : link.drainedAt == NEVER ? schedule.now : link.drainedAt;
+        }
     }
 
     Link link(Host host) {

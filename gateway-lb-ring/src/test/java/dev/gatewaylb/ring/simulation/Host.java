@@ -16,7 +16,12 @@ final class Host {
         TAKEN
     }
 
-    record Entry(String id, String address, double weight, boolean draining) implements Instance {}
+    record Entry(String id, String address, double weight, boolean draining, String version) implements Instance {
+        @Override
+        public String label(String name) {
+            return version;
+        }
+    }
 
     final int index;
     final String id;
@@ -31,7 +36,11 @@ final class Host {
     }
 
     Entry entry() {
-        return new Entry(id, id, 1, draining);
+        return new Entry(id, id, 1, draining, version());
+    }
+
+    String version() {
+        return index % 2 == 0 ? "old" : "new";
     }
 
     @Override

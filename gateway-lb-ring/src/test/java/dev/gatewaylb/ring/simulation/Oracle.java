@@ -5,11 +5,13 @@ import static dev.gatewaylb.ring.simulation.Schedule.NEVER;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
 
 /**
- * The backends' rule: none is asked for a session that another holds, unless that one is lost or the docs state a limit.
- * A gateway's reason only says which excuse it claims. The facts come from the schedule.
+ * The backends' rule: none is asked for a session that another holds, unless that one is lost, the operator asked,
+ * or the docs state a limit. A gateway's reason only says which excuse it claims. The facts come from the schedule.
  */
 final class Oracle {
 
@@ -44,6 +46,14 @@ final class Oracle {
         /** The same section. */
         STORE_HAS_ANOTHER_GATEWAYS_PIN,
 
+        /** releasing.md, "Drains that end". */
+        DRAIN_IN_ITS_LAST_TENTH,
+        /** releasing.md, "A rollback". */
+        HOLDER_RECALLED,
+        /** releasing.md, "Rebalancing". */
+        REBALANCED_TO_A_WELL_INSTANCE,
+
+        FAILED_OVER_WITHIN_THE_VERSION,
         KEPT_ON_A_SILENT_HOLDER,
         KEPT_ON_A_LINGERING_HOLDER,
         KEPT_BY_A_LATE_GATEWAY,
@@ -82,14 +92,16 @@ final class Oracle {
             link.missedAt = schedule.now;
         }
         if (target == holder) {
+            checkRetirement(request, link, reason);
             noteKept(request, link);
             return false;
         }
-        Case excuse = excuse(request, link, reason);
+        Case excuse = excuse(request, link, target, reason);
         if (excuse == null) {
             throw new AssertionError(target + " was asked for the session of " + request + ", as " + reason.label());
         }
         count(excuse, true);
+        checkVersion(request, target, excuse);
         count(Case.SERVED_ELSEWHERE_IN_TIME, link.owed >= LOST_BY);
         count(Case.KEPT_FROM_A_STRANGER, holder.state == Host.State.TAKEN && lingers(link));
         if (excuse == Case.STORE_DOWN_AND_PIN_UNSEEN && request.stored == holder) {
@@ -103,7 +115,7 @@ final class Oracle {
         return reason == Reason.NEW || reason == Reason.PINNED || reason == Reason.GONE;
     }
 
-    private Case excuse(Exchange request, Gateway.Link link, Reason reason) {
+    private Case excuse(Exchange request, Gateway.Link link, Host target, Reason reason) {
         if (schedule.setup.mode() == Setup.Mode.STORE) {
             Case ofStore = excuseOfStore(request);
             if (ofStore != null) {
@@ -116,9 +128,55 @@ final class Oracle {
             case GONE -> link.listed ? null : excuseOfAbsence(request, link);
             case LAGGING -> link.listed || mustAdopt(request) ? null : Case.HOLDER_UNKNOWN_HERE;
             case RETRY -> request.retried && !schedule.setup.retriesStay() ? Case.RETRY_GOES_NEXT : null;
+            case DRAINED ->
+                drainedFor(link) >= Setup.DRAIN_TIMEOUT.toMillis() * 9 / 10 ? Case.DRAIN_IN_ITS_LAST_TENTH : null;
+            case RECALLED -> request.gateway.recalls(request.holder) ? Case.HOLDER_RECALLED : null;
+            case REBALANCED -> excuseOfRebalance(request, target);
             case NEW -> excuseOfMissingPin(request, link);
             default -> null;
         };
+    }
+
+    private long drainedFor(Gateway.Link link) {
+        return schedule.setup.releases() && link.drainedAt != NEVER ? schedule.now - link.drainedAt : 0;
+    }
+
+    private Case excuseOfRebalance(Exchange request, Host target) {
+        return !schedule.setup.route().rebalance().isZero() && isWell(request.gateway, target)
+                ? Case.REBALANCED_TO_A_WELL_INSTANCE
+                : null;
+    }
+
+    private static boolean isWell(Gateway gateway, Host host) {
+        return gateway.link(host).listed && gateway.state(host) == Member.State.ACTIVE;
+    }
+
+    /** What the operator asked for must happen, too. */
+    private void checkRetirement(Exchange request, Gateway.Link link, Reason reason) {
+        boolean over = request.gateway.recalls(request.holder)
+                || (link.listed && drainedFor(link) >= Setup.DRAIN_TIMEOUT.toMillis());
+        if (over && !request.retried && Stream.of(schedule.hosts).anyMatch(host -> isWell(request.gateway, host))) {
+            throw new AssertionError(request + " stayed on a retired instance, as " + reason.label());
+        }
+    }
+
+    private void checkVersion(Exchange request, Host target, Case excuse) {
+        String version = request.holder.version();
+        boolean versionCanServe = request.gateway.divides()
+                && !request.retried
+                && !request.user.split
+                && Set.of(
+                                Case.HOLDER_LEFT,
+                                Case.HOLDER_SILENT_FOR_ITS_GRACE,
+                                Case.DRAIN_IN_ITS_LAST_TENTH,
+                                Case.REBALANCED_TO_A_WELL_INSTANCE)
+                        .contains(excuse)
+                && Stream.of(schedule.hosts)
+                        .anyMatch(host -> host.version().equals(version) && isWell(request.gateway, host));
+        if (versionCanServe && !target.version().equals(version)) {
+            throw new AssertionError(request + " left its version for " + target);
+        }
+        count(Case.FAILED_OVER_WITHIN_THE_VERSION, versionCanServe);
     }
 
     private Case excuseOfEjection(Exchange request, Gateway.Link link) {
@@ -165,7 +223,9 @@ final class Oracle {
             case MEMORY ->
                 request.user.movedAt != request.gateway.route ? Case.MEMORY_PINS_ENDED_WITH_THEIR_GATEWAY : null;
             case COOKIE ->
-                schedule.skewed && (!link.listed || link.draining) ? Case.COOKIE_EXPIRED_ON_A_FAST_CLOCK : null;
+                schedule.skewed && (!link.listed || link.drainedAt != NEVER)
+                        ? Case.COOKIE_EXPIRED_ON_A_FAST_CLOCK
+                        : null;
             case STORE -> null;
         };
     }

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.simulation;
 
+import dev.gatewaylb.ring.internal.cluster.Split;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.ArrayList;
@@ -7,6 +8,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
@@ -81,6 +83,9 @@ final class Schedule {
                     later.get(i).action().run();
                 }
             }
+            if (setup.releases() && random.nextInt(8) == 0) {
+                release();
+            }
             if (second > 0 && random.nextInt(second < 12 ? 3 : 5) == 0) {
                 fault(random.nextBoolean() ? unlucky : anyHost(), gateways[random.nextInt(gateways.length)]);
             }
@@ -146,6 +151,21 @@ final class Schedule {
             case 14 -> cutStore(List.of(gateway), lasting);
             case 15 -> cutStore(List.of(gateways), lasting);
             default -> losePins();
+        }
+    }
+
+    /** A new split, which reaches the gateways over a few seconds. */
+    private void release() {
+        double canary = 25.0 * random.nextInt(5);
+        Split split = new Split(
+                "version",
+                Map.of("old", 100 - canary, "new", canary),
+                random.nextInt(3) == 0 ? Set.of("new") : Set.of());
+        for (Gateway gateway : gateways) {
+            after(1 + random.nextInt(3), () -> {
+                log(gateway, "has", split, "");
+                gateway.refresh(split);
+            });
         }
     }
 

@@ -18,9 +18,10 @@ import org.springframework.core.env.StandardEnvironment;
 /**
  * What all gateways of a schedule are configured with.
  *
+ * @param releases whether the operator is at work, with splits, a drain timeout and a rebalance
  * @param retriesStay what the oracle expects, which a test of the oracle makes untrue
  */
-record Setup(Mode mode, boolean retriesStay, Duration linger, RouteConfig route, RingSettings settings) {
+record Setup(Mode mode, boolean retriesStay, boolean releases, Duration linger, RouteConfig route, Ejection ejection) {
 
     enum Mode {
         COOKIE,
@@ -29,6 +30,8 @@ record Setup(Mode mode, boolean retriesStay, Duration linger, RouteConfig route,
     }
 
     static final Duration SHORT_TTL = Duration.ofMinutes(2);
+
+    static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
 
     private static final RingSettings BASE = new LiveSettings(new StandardEnvironment()).get();
     private static final CookieSeal SEAL = new CookieSeal(List.of(new byte[32]));
@@ -41,7 +44,14 @@ record Setup(Mode mode, boolean retriesStay, Duration linger, RouteConfig route,
                 for (Duration ttl : List.of(SHORT_TTL, Duration.ofMinutes(30))) {
                     for (Duration linger : List.of(Duration.ZERO, Duration.ofSeconds(15))) {
                         RouteConfig route = route(mode, ttl, retriesStay ? stay : "next");
-                        all.add(new Setup(mode, retriesStay, linger, route, settings(linger, ejection)));
+                        all.add(new Setup(mode, retriesStay, false, linger, route, ejection));
+                        all.add(new Setup(
+                                mode,
+                                retriesStay,
+                                true,
+                                linger,
+                                ttl.equals(SHORT_TTL) ? route : route.with(Map.of("rebalance", "4s"), ""),
+                                ejection));
                     }
                 }
             }
@@ -67,7 +77,7 @@ record Setup(Mode mode, boolean retriesStay, Duration linger, RouteConfig route,
                 .of("route", "route", "service", UnaryOperator.identity());
     }
 
-    private static RingSettings settings(Duration linger, Ejection ejection) {
+    RingSettings settings(Split split) {
         ServiceSettings usual = ServiceSettings.DEFAULT;
         ServiceSettings service = new ServiceSettings(
                 usual.placement(),
@@ -76,9 +86,9 @@ record Setup(Mode mode, boolean retriesStay, Duration linger, RouteConfig route,
                 usual.emptyGrace(),
                 usual.warmUp(),
                 linger,
-                Duration.ZERO,
+                releases ? DRAIN_TIMEOUT : Duration.ZERO,
                 ejection,
-                Split.OFF);
+                split);
         return new RingSettings(
                 true, 1, RouteConfig.DEFAULT, BASE.cookie(), SEAL, BASE.redis(), service, Map.of(), Map.of());
     }

@@ -41,11 +41,16 @@ final class Departures {
         };
     }
 
-    synchronized void left(Member member, long now, long until) {
+    synchronized void left(Member member, Split split, long now, long until) {
         left.put(
                 member.id(),
                 new Departure(
-                        member.instance().address(), member.version(), member.joinedAt(), member.warmAt(), now, until));
+                        member.instance().address(),
+                        member.instance().label(split.by()),
+                        member.joinedAt(),
+                        member.warmAt(),
+                        now,
+                        until));
     }
 
     /** Forgets what was known of an instance that is listed now. Returns how it left, if it did. */

@@ -301,7 +301,7 @@ public final class Service {
         publish(placement, weights, byId, now);
         long end = now + settings.linger().toMillis();
         for (Member member : leaving) {
-            departures.left(member, now, end);
+            departures.left(member, settings.split(), now, end);
             member.lingerUntil(settings.linger().isZero() ? Long.MIN_VALUE : end);
         }
         builtAt = now;

@@ -14,13 +14,19 @@ import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.TestClock;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.springframework.beans.factory.config.YamlPropertiesFactoryBean;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.core.env.PropertiesPropertySource;
 import org.springframework.core.env.StandardEnvironment;
+import org.springframework.core.io.ByteArrayResource;
 
 /** One service with one route on an injected clock, driven without HTTP. */
 final class Bench {
@@ -28,6 +34,12 @@ final class Bench {
     record Node(String id, String address, double weight, boolean draining) implements Instance {
         static Node of(String id) {
             return new Node(id, id + ":80", 1, false);
+        }
+
+        /** Its version is its name up to a dash. */
+        @Override
+        public String label(String name) {
+            return id.contains("-") ? id.substring(0, id.indexOf('-')) : null;
         }
 
         Node weighing(double other) {
@@ -117,6 +129,24 @@ final class Bench {
                 Duration.ZERO,
                 Ejection.DEFAULT,
                 Split.OFF);
+    }
+
+    /** Sets the service's properties as YAML under {@code gateway.ring} would. */
+    void set(String yaml) {
+        StandardEnvironment environment = new StandardEnvironment();
+        YamlPropertiesFactoryBean properties = new YamlPropertiesFactoryBean();
+        properties.setResources(
+                new ByteArrayResource(("gateway.ring: { " + yaml + " }").getBytes(StandardCharsets.UTF_8)));
+        environment.getPropertySources().addFirst(new PropertiesPropertySource("bench", properties.getObject()));
+        ConfigurationPropertySources.attach(environment);
+        install(List.of(route.config()), new LiveSettings(environment).get().everyService());
+    }
+
+    /** One request of each key, and the instance that got it. */
+    Map<String, String> requests(List<String> keys) {
+        return keys.stream()
+                .collect(Collectors.toMap(
+                        key -> key, key -> request(key).member().id()));
     }
 
     void list(String... ids) {

@@ -1,0 +1,94 @@
+package dev.gatewaylb.ring.internal.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.gatewaylb.ring.internal.affinity.Sticky;
+import dev.gatewaylb.testing.Client;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class DeadlineTest {
+
+    static final List<String> KEYS = Client.keys("user", 2_000);
+
+    final Bench bench = Bench.of(Sticky.MEMORY, "v1-a");
+
+    @BeforeEach
+    void beginSessions() {
+        bench.requests(KEYS);
+        bench.list("v1-a", "v2-b", "v2-c");
+    }
+
+    void drain(String id, Duration within) {
+        long now = bench.clock.millis();
+        bench.service.drain(
+                bench.member(id), new Drain(now, within == null ? Drain.NO_DEADLINE : now + within.toMillis()));
+    }
+
+    double percentLeftAfter(Duration time) {
+        bench.clock.advance(time);
+        return SplitTest.percent(bench.requests(KEYS).values(), "v1-a");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"deadline", "endpoint", "registry", "split"})
+    void sessionsMoveOnceAndEvenlyOverTheLastTenth(String cause) {
+        bench.set(cause.equals("deadline") ? "drain-timeout: 1s" : "drain-timeout: 100s");
+        switch (cause) {
+            case "deadline" -> drain("v1-a", Duration.ofSeconds(100));
+            case "endpoint" -> drain("v1-a", null);
+            case "registry" ->
+                bench.service.update(List.of(Bench.Node.of("v1-a").drain(true), Bench.Node.of("v2-b")));
+            default -> bench.set("drain-timeout: 100s, split.shares.v2: 100");
+        }
+
+        assertThat(percentLeftAfter(Duration.ofSeconds(90))).isEqualTo(100);
+        for (int left = 80; left > 0; left -= 20) {
+            assertThat(percentLeftAfter(Duration.ofSeconds(2))).isCloseTo(left, within(4.0));
+        }
+        assertThat(percentLeftAfter(Duration.ofSeconds(2))).isZero();
+        assertThat(bench.route.moves(Reason.DRAINED)).isEqualTo(KEYS.size());
+    }
+
+    @Test
+    void withNowhereElseToGoSessionsStayUntilThereIs() {
+        List.of("v1-a", "v2-b", "v2-c").forEach(id -> drain(id, Duration.ofSeconds(100)));
+
+        assertThat(percentLeftAfter(Duration.ofSeconds(95))).isEqualTo(100);
+        assertThat(percentLeftAfter(Duration.ofSeconds(95))).isEqualTo(100);
+        assertThat(Decider.evicts(bench.service.members(), bench.member("v1-a"), "stream", bench.clock.millis()))
+                .isFalse();
+        assertThat(bench.request("new").member()).isNotNull();
+
+        drain("v2-b", null);
+        assertThat(bench.requests(KEYS).values()).containsOnly("v2-b");
+        assertThat(bench.requests(Client.keys("new", 20)).values()).containsOnly("v2-b");
+    }
+
+    @Test
+    void aSessionWhoseStandInsAllRefuseIsServedWhereItWas() {
+        drain("v1-a", Duration.ZERO);
+        Visit visit = bench.visit(KEYS.get(0));
+        for (int i = 0; i < 2; i++) {
+            assertThat(visit.next(null).join().reason()).isEqualTo(Reason.DRAINED);
+            visit.refused();
+        }
+
+        assertThat(visit.next(null).join()).isSameAs(bench.member("v1-a").because(Reason.PINNED));
+    }
+
+    @Test
+    void aDrainThatIsLiftedAndMadeAgainHasItsWholeTime() {
+        bench.set("drain-timeout: 100s, split.shares.v2: 100");
+        bench.clock.advance(Duration.ofSeconds(80));
+        bench.set("drain-timeout: 100s");
+        bench.set("drain-timeout: 100s, split.shares.v2: 100");
+
+        assertThat(percentLeftAfter(Duration.ofSeconds(80))).isEqualTo(100);
+    }
+}
