@@ -30,6 +30,7 @@ final class Gateway implements Prober {
         /** Since when the registry or the split has drained it. */
         long drainedAt = NEVER;
 
+        long joinedAt;
         long leftAt = NEVER;
         /** The first request whose pin named the host while it was not listed here. */
         long missedAt = NEVER;
@@ -131,6 +132,7 @@ final class Gateway implements Prober {
             if (host.listed) {
                 list.add(host.entry());
                 link.owed = link.listed ? link.owed : -1;
+                link.joinedAt = link.listed ? link.joinedAt : schedule.now;
                 link.leftAt = link.missedAt = link.vacatedAt = NEVER;
             } else if (link.listed) {
                 link.leftAt = schedule.now;

@@ -153,8 +153,9 @@ final class Oracle {
 
     /** What the operator asked for must happen, too. */
     private void checkRetirement(Exchange request, Gateway.Link link, Reason reason) {
-        boolean over = request.gateway.recalls(request.holder)
-                || (link.listed && drainedFor(link) >= Setup.DRAIN_TIMEOUT.toMillis());
+        // The drain of an instance that has left and come back may have begun anew.
+        long drained = link.listed ? Math.min(drainedFor(link), schedule.now - link.joinedAt) : 0;
+        boolean over = request.gateway.recalls(request.holder) || (drained >= Setup.DRAIN_TIMEOUT.toMillis());
         if (over && !request.retried && Stream.of(schedule.hosts).anyMatch(host -> isWell(request.gateway, host))) {
             throw new AssertionError(request + " stayed on a retired instance, as " + reason.label());
         }
