@@ -169,7 +169,7 @@ final class Gateway implements Prober {
     private void noteDrains() {
         for (Host host : schedule.hosts) {
             Link link = link(host);
-            boolean drains = link.draining || recalls(host) || (divides() && !hasShare(host));
+            boolean drains = link.draining || !link.listed || recalls(host) || (divides() && !hasShare(host));
             link.drainedAt = !drains ? NEVER : link.drainedAt == NEVER ? schedule.now : link.drainedAt;
         }
     }

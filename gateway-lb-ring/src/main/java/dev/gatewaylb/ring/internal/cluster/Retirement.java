@@ -23,7 +23,9 @@ final class Retirement {
     /** Since when the registry or the split drains it. */
     private long declaredAt = NEVER;
 
-    synchronized void review(boolean byRegistry, Duration timeout, long now) {
+    /** A linger is a drain too, for as far as it needs a deadline. */
+    synchronized void review(Member member, Duration timeout, long now) {
+        boolean byRegistry = member.instance().draining() || (!member.listed() && !timeout.isZero());
         declaredAt = byRegistry || shareless ? Math.min(declaredAt, now) : NEVER;
         Drain asked = requested;
         long began = Math.min(declaredAt, asked == null ? NEVER : asked.began());

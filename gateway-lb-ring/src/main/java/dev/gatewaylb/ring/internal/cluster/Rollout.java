@@ -22,7 +22,7 @@ final class Rollout {
             member.retirement.recalled = version != null && version.recalled();
             member.retirement.shareless =
                     member.retirement.recalled || (versions.divide() && (version == null || version.shareNow() == 0));
-            member.retirement.review(member.instance().draining(), settings.drainTimeout(), now);
+            member.retirement.review(member, settings.drainTimeout(), now);
         }
 
         HashStream64 hash =

@@ -194,7 +194,7 @@ public final class Service {
 
     private void reviewDrain(Member member) {
         long now = clock.millis();
-        member.retirement.review(member.instance().draining(), settings.drainTimeout(), now);
+        member.retirement.review(member, settings.drainTimeout(), now);
         log.state(member, now);
     }
 

@@ -36,14 +36,15 @@ class DeadlineTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"deadline", "endpoint", "registry", "split"})
+    @ValueSource(strings = {"deadline", "endpoint", "registry", "linger", "split"})
     void sessionsMoveOnceAndEvenlyOverTheLastTenth(String cause) {
-        bench.set(cause.equals("deadline") ? "drain-timeout: 1s" : "drain-timeout: 100s");
+        bench.set(cause.equals("deadline") ? "drain-timeout: 1s" : "drain-timeout: 100s, linger: 1h");
         switch (cause) {
             case "deadline" -> drain("v1-a", Duration.ofSeconds(100));
             case "endpoint" -> drain("v1-a", null);
             case "registry" ->
                 bench.service.update(List.of(Bench.Node.of("v1-a").drain(true), Bench.Node.of("v2-b")));
+            case "linger" -> bench.list("v2-b");
             default -> bench.set("drain-timeout: 100s, split.shares.v2: 100");
         }
 

@@ -9,6 +9,8 @@ import static dev.gatewaylb.testing.TestGateway.ring;
 import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.ring.internal.cluster.Reason;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.Race;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.testing.Backend;
@@ -18,6 +20,7 @@ import dev.gatewaylb.testing.RedisServer;
 import dev.gatewaylb.testing.TestGateway;
 import dev.gatewaylb.testing.TestRegistry;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -38,7 +41,10 @@ class TwoGatewaysTest {
                     .map(name -> route(name, ring("sticky: redis")))
                     .collect(Collectors.joining())
             + route("mcp", "{ name: Ring, args: { learn: 'header:Mcp-Session-Id', sticky: redis } }")
-            + route("login", "{ name: Ring, args: { learn: 'cookie:SID', sticky: redis } }");
+            + route("login", "{ name: Ring, args: { learn: 'cookie:SID', sticky: redis } }")
+            + route("cache", ring("sticky: redis", "rebalance: 200ms"))
+            + route("canary", ring("sticky: redis"))
+            + "gateway.ring.services.canary.split: { shares: { v1: 50, v2: 50 }, recall: bad }";
 
     private static RedisServer redis;
     private static Backend a;
@@ -198,5 +204,40 @@ class TwoGatewaysTest {
         assertThat(commands)
                 .contains("secret/secret", a.address())
                 .doesNotContain("top-secret-user", Layout.format(Digest.of("top-secret-user")));
+    }
+
+    @Test
+    void aKeyThatOneGatewayRebalancesStaysThereThoughTheOtherWouldPlaceItElsewhere() {
+        List<String> users = keys("key", 30);
+        one.serve("cache", a.instance());
+        two.serve("cache", a.instance(), b.instance("weight", "0.000001"));
+        assertThat(one.backendsOf("/cache/", users).values()).containsOnly("A");
+
+        one.serve("cache", a.instance("weight", "0.000001"), b.instance());
+
+        soon().untilAsserted(() ->
+                assertThat(one.backendsOf("/cache/", users).values()).containsOnly("B"));
+        soon().untilAsserted(() ->
+                assertThat(two.backendsOf("/cache/", users).values()).containsOnly("B"));
+        assertThat(two.bean(RouteRegistry.class).routes().get("cache").moves(Reason.REBALANCED))
+                .isZero();
+    }
+
+    @Test
+    void aCanarysSessionStaysThereAndMovesOnBothGatewaysOnceItsInstanceIsRecalled() {
+        List<TestGateway> both = List.of(one, two);
+        List<String> users = keys("user", 30);
+        both.forEach(gateway -> gateway.serve("canary", a.instance("version", "v1"), b.instance("version", "v2")));
+        Map<String, String> homes = one.backendsOf("/canary/", users);
+        assertThat(homes.values()).containsOnly("A", "B");
+        both.forEach(
+                gateway -> gateway.serve("canary", a.instance("version", "unlisted"), b.instance("version", "v2")));
+        assertThat(two.backendsOf("/canary/", users)).isEqualTo(homes);
+
+        one.serve("canary", a.instance("version", "v1"), b.instance("version", "bad"));
+
+        assertThat(one.backendsOf("/canary/", users).values()).containsOnly("A");
+        soon().untilAsserted(() ->
+                assertThat(two.backendsOf("/canary/", users).values()).containsOnly("A"));
     }
 }
