@@ -109,7 +109,7 @@
       <optional>true</optional>
     </dependency>
 
-    <!-- What the registries' adapters compile against. -->
+    <!-- What the registries' adapters compile against, whichever patch of Spring Cloud the tests run on. -->
     <dependency>
       <groupId>org.springframework.cloud</groupId>
       <artifactId>spring-cloud-netflix-eureka-client</artifactId>
@@ -135,6 +135,7 @@
     <dependency>
       <groupId>org.springframework.cloud</groupId>
       <artifactId>spring-cloud-consul-discovery</artifactId>
+      <version>4.3.0</version>
       <optional>true</optional>
       <exclusions>
         <exclusion>
@@ -146,6 +147,7 @@
     <dependency>
       <groupId>org.springframework.cloud</groupId>
       <artifactId>spring-cloud-zookeeper-discovery</artifactId>
+      <version>4.3.0</version>
       <optional>true</optional>
       <exclusions>
         <exclusion>
@@ -181,6 +183,7 @@
     <dependency>
       <groupId>org.springframework.cloud</groupId>
       <artifactId>spring-cloud-kubernetes-commons</artifactId>
+      <version>3.3.0</version>
       <optional>true</optional>
       <exclusions>
         <exclusion>
@@ -192,6 +195,7 @@
     <dependency>
       <groupId>io.fabric8</groupId>
       <artifactId>kubernetes-client-api</artifactId>
+      <version>7.3.1</version>
       <optional>true</optional>
       <exclusions>
         <exclusion>
