@@ -11,12 +11,13 @@
   <modules>
     <module>test-support</module>
     <module>gateway-lb-ring</module>
-    <module>pin-store-contract</module>
-    <module>integration/hazelcast</module>
+    <!-- The slowest first, so that a parallel build does not end with one of them alone. -->
     <module>integration/registries</module>
     <module>integration/webmvc</module>
-    <module>sample-gateway</module>
     <module>integration/backends</module>
+    <module>pin-store-contract</module>
+    <module>sample-gateway</module>
+    <module>integration/hazelcast</module>
     <module>integration/blockhound</module>
     <module>benchmarks</module>
   </modules>
