@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -166,7 +167,22 @@ public abstract class DiagnosisContract {
         assertThat(gateway.diagnoses().get(1).message())
                 .contains("Route 'cart'", "'canary'", "gateway.ring.services.cart.split.shares: { v1: 90, v2: 10 }");
 
+        String message = gateway.diagnoses().get(1).message();
+
         load(stable + canary.replace("90", "0"));
         assertThat(gateway.diagnoses()).isEmpty();
+
+        gateway.registry()
+                .list(
+                        "split",
+                        List.of(
+                                a.instance("ring-id", "a", "version", "v1"),
+                                b.instance("ring-id", "b", "version", "v2")));
+        String remedy = message.substring(message.indexOf("gateway.ring.")).replace(".cart.", ".split.");
+        load(route("split", "'Ring=header:X-User-Id'") + remedy + '\n');
+        List<String> users = Client.keys("user", 30);
+        Map<String, String> first = gateway.backendsOf("/split/", users);
+        assertThat(gateway.backendsOf("/split/", users)).isEqualTo(first);
+        assertThat(first.values()).filteredOn("A"::equals).hasSizeGreaterThan(21);
     }
 }
