@@ -26,6 +26,8 @@ class SlowBackend:
     """Takes a while over each request, so that requests queue here and not in the gateway. /owner is answered at once."""
 
     draining = False
+    weight = 1
+    version = "v1"
 
     def __init__(self, lab, name):
         self.name = name

@@ -1,27 +1,35 @@
 #!/usr/bin/env python3
-"""Draws docs/images/deploy-day.svg from the deploy-day table in docs/performance.md."""
+"""Draws docs/images/grey-day.svg from the grey day's tables in docs/performance.md."""
 
 import itertools
 from pathlib import Path
 from xml.sax.saxutils import escape
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-FIRST_HEADING = "| failed / moved |"
-COLOURS = ("#0072b2", "#56b4e9", "#009e73", "#e69f00", "#d55e00", "#cc79a7", "#555555", "#999999")
-WIDTH, LEFT, RIGHT, TOP, ROW, BAR = 760, 200, 70, 62, 32, 20
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#555555", "#999999")
+WIDTH, LEFT, TOP, ROW, BAR, PANEL, LABEL = 800, 96, 78, 28, 18, 234, 52
+
+# A panel's title, the first heading of its table, and which of a cell's figures it shows.
+PANELS = (
+    ("Sessions lost needlessly", "lost / failed", 0),
+    ("Requests failed", "lost / failed", 1),
+    ("Seconds until recovery", "seconds until recovery", 0),
+)
 
 
-def moved_by_step():
-    """For each contender, the sessions that moved in each step."""
-    lines = (DOCS / "performance.md").read_text().splitlines()
-    table = itertools.takewhile(bool, itertools.dropwhile(lambda line: not line.startswith(FIRST_HEADING), lines))
-    header, _, *rows = ([cell.strip(" `*") for cell in line.strip("|").split("|")] for line in table)
-    steps = slice(1, header.index("whole day"))
+def figures(markdown, heading, part):
+    """For each contender, its figure in each event where that is above 0."""
+    lines = itertools.dropwhile(lambda line: not line.startswith(f"| {heading} |"), markdown.splitlines())
+    table = itertools.takewhile(bool, lines)
+    header, _, *rows = ([cell.strip(" `*") for cell in line.split("|")[1:-1]] for line in table)
     return {
-        row[0].replace("`", ""): {
-            step: int(cell.split("/")[1].replace(",", "")) for step, cell in zip(header[steps], row[steps]) if "/" in cell
+        contender: {
+            row[0]: value
+            for row in rows
+            if row[0] != "whole day" and row[column] != "–"
+            if (value := float(row[column].split("/")[part].replace(",", "").strip(" *")))
         }
-        for row in rows
+        for column, contender in enumerate(header[1:], 1)
     }
 
 
@@ -33,34 +41,42 @@ def box(x, y, width, height, colour):
     return f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="{height}" fill="{colour}"/>'
 
 
-def draw(moved):
-    every_step = dict.fromkeys(step for steps in moved.values() for step in steps)
-    colours = dict(zip((step for step in every_step if any(steps.get(step) for steps in moved.values())), COLOURS))
-    scale = (WIDTH - LEFT - RIGHT) / max(sum(steps.values()) for steps in moved.values())
-    bottom = TOP + ROW * len(moved)
-    height = bottom + 44
-    title = "Deploy day: sessions moved although their backend was alive"
-    yield f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" role="img"'
-    yield f' font-family="sans-serif" font-size="13" fill="#222"><title>{title}</title>'
-    yield box(0, 0, WIDTH, height, "#fff")
-    yield text(16, 26, title, 'font-size="16" font-weight="bold"')
-    yield text(16, 45, "10,000 live sessions, two gateways. Summed over the steps; fewer is better.", 'fill="#555"')
-    yield box(LEFT - 1, TOP - 4, 1, bottom - TOP - 4, "#999")
-    for y, (contender, steps) in zip(itertools.count(TOP, ROW), moved.items()):
-        yield text(LEFT - 10, y + 15, contender, 'text-anchor="end"')
-        x = LEFT
-        for step, count in steps.items():
-            if count:
-                yield box(x, y, count * scale, BAR, colours[step])
-                x += count * scale
-        yield text(x + 6, y + 15, f"{sum(steps.values()):,}", 'font-weight="bold"')
-    x = 16
-    for step, colour in colours.items():
-        yield box(x, bottom + 10, 12, 12, colour)
-        yield text(x + 16, bottom + 21, step, 'font-size="12"')
-        x += 30 + 6.4 * len(step)
-    yield "</svg>"
+def bars(left, title, panel, colours):
+    scale = (PANEL - LABEL) / (max(sum(events.values()) for events in panel.values()) or 1)
+    yield text(left, TOP - 10, title, 'font-weight="bold"')
+    yield box(left - 1, TOP - 2, 1, ROW * len(panel) - 6, "#999")
+    for y, events in zip(itertools.count(TOP, ROW), panel.values()):
+        x = left
+        for event, value in events.items():
+            yield box(x, y, value * scale, BAR, colours[event])
+            x += value * scale
+        yield text(x + 6, y + 14, f"{sum(events.values()):,.0f}")
+
+
+def draw(markdown):
+    panels = {title: figures(markdown, heading, part) for title, heading, part in PANELS}
+    events = dict.fromkeys(event for panel in panels.values() for events in panel.values() for event in events)
+    colours = dict(zip(events, itertools.cycle(COLOURS)))
+    contenders = list(next(iter(panels.values())))
+    bottom = TOP + ROW * len(contenders)
+    height = bottom + 20 * -(-len(colours) // 3) + 16
+    title = "The grey day"
+    shapes = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" role="img"',
+        f' font-family="sans-serif" font-size="13" fill="#222"><title>{title}</title>',
+        box(0, 0, WIDTH, height, "#fff"),
+        text(16, 24, title, 'font-size="16" font-weight="bold"'),
+        text(16, 42, "Summed over the events. Shorter is better.", 'fill="#555"'),
+    ]
+    for y, contender in zip(itertools.count(TOP, ROW), contenders):
+        shapes.append(text(LEFT - 10, y + 14, contender, 'text-anchor="end"'))
+    for left, (name, panel) in zip(itertools.count(LEFT, PANEL), panels.items()):
+        shapes += bars(left, name, panel, colours)
+    for place, (event, colour) in enumerate(colours.items()):
+        x, y = LEFT + place % 3 * PANEL, bottom + 6 + place // 3 * 20
+        shapes += [box(x, y, 12, 12, colour), text(x + 16, y + 11, event, 'font-size="12"')]
+    return "\n".join([*shapes, "</svg>\n"])
 
 
 if __name__ == "__main__":
-    (DOCS / "images/deploy-day.svg").write_text("\n".join(draw(moved_by_step())) + "\n")
+    (DOCS / "images/grey-day.svg").write_text(draw((DOCS / "performance.md").read_text()))

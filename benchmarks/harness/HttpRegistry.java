@@ -36,9 +36,10 @@ public final class HttpRegistry implements ReactiveDiscoveryClient {
                 .map(line -> instance(service, line.split(" ")));
     }
 
-    /** From a line's name, port, draining flag and weight. */
+    /** From a line's name, port, draining flag, weight and version. */
     private static ServiceInstance instance(String service, String[] fields) {
-        Map<String, String> metadata = Map.of("ring-id", fields[0], "ring-draining", fields[2], "weight", fields[3]);
+        Map<String, String> metadata =
+                Map.of("ring-id", fields[0], "ring-draining", fields[2], "weight", fields[3], "version", fields[4]);
         return new DefaultServiceInstance(
                 fields[0], service, "127.0.0.1", Integer.parseInt(fields[1]), false, metadata);
     }

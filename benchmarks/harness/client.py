@@ -16,11 +16,13 @@ class Response:
     status: int
     headers: dict
     body: str
+    cookies: dict  # those that it sets
 
 
 class Connection:
-    def __init__(self, port):
+    def __init__(self, port, timeout=TIMEOUT_SECONDS):
         self.port = port
+        self._timeout = timeout
         self._reader = self._writer = None
 
     async def send(self, path, headers=None, method="GET", body=""):
@@ -28,7 +30,7 @@ class Connection:
         fields = "".join(f"{name}: {value}\r\n" for name, value in (headers or {}).items())
         request = f"{method} {path} HTTP/1.1\r\nHost: {HOST}\r\n{fields}\r\n{body}".encode()
         try:
-            async with asyncio.timeout(TIMEOUT_SECONDS):
+            async with asyncio.timeout(self._timeout):
                 return await self._read(await self._first_line(request))
         except (OSError, asyncio.IncompleteReadError) as error:
             self.close()
@@ -53,7 +55,9 @@ class Connection:
 
     async def _read(self, status_line):
         lines = (await self._reader.readuntil(b"\r\n\r\n")).decode().split("\r\n")[:-2]
-        headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
+        fields = [(name.lower(), value.strip()) for name, _, value in (line.partition(":") for line in lines)]
+        headers = dict(fields)
+        cookies = dict(value.split(";")[0].split("=", 1) for name, value in fields if name == "set-cookie")
         body = await self._reader.readexactly(int(headers.get("content-length", 0)))
         if headers.get("transfer-encoding") == "chunked":
             size = None
@@ -62,7 +66,7 @@ class Connection:
                 body += (await self._reader.readexactly(size + 2))[:-2]
         if headers.get("connection") == "close":
             self.close()
-        return Response(int(status_line.split()[1]), headers, body.decode())
+        return Response(int(status_line.split()[1]), headers, body.decode(), cookies)
 
 
 async def fetch(port, path, headers=None, method="GET", body=""):

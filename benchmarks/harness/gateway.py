@@ -12,12 +12,17 @@ from .client import KEY_HEADER, fetch
 from .lab import BENCHMARKS, HOST, RunError, Server, output, program
 from .trees import WORKING_TREE, javac, working_tree
 
+ROUTES = "spring.cloud.gateway.server.webflux.routes"
+HTTP_CLIENT = "spring.cloud.gateway.server.webflux.httpclient"
 REGISTRY_CLIENT = BENCHMARKS / "harness/HttpRegistry.java"
 SECRET = base64.b64encode(secrets.token_bytes(32)).decode()
 
 # For runs that count: they are over before the optimising compiler would pay off.
-# A full collection must leave no dead space, which would be counted as live.
-LIGHT_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx128m", "-Xmn32m", "-XX:MarkSweepDeadRatio=0")
+LIGHT_JVM = (
+    *("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx128m", "-Xmn32m"),
+    # A full collection must leave no dead space and none of Spring's soft caches, which would be counted as live.
+    *("-XX:MarkSweepDeadRatio=0", "-XX:SoftRefLRUPolicyMSPerMB=0"),
+)
 # For runs that time. One event loop is the bottleneck by design, which leaves another core to wrk and the backends.
 FULL_JVM = (
     *("-XX:+UseParallelGC", "-Xms512m", "-Xmx512m", "-XX:+UseTransparentHugePages"),
@@ -27,12 +32,20 @@ FULL_JVM = (
     *("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"),  # so that a profile names inlined methods
 )
 
-RETRY = {"name": "Retry", "args": {"retries": 3}}
+
+def retry(times):
+    """Spring's filter, which repeats a GET after a 5xx, a broken connection or a timeout."""
+    return {"name": "Retry", "args": {"retries": times}}
 
 
 def ring(**arguments):
     named = {name.replace("_", "-"): value for name, value in arguments.items()}
     return {"name": "Ring", "args": {"key": f"header:{KEY_HEADER}"} | named}
+
+
+def split(canary, recall=False):
+    """The settings that give v2 this many percent of the new sessions, and v1 the rest."""
+    return {"gateway.ring.split": {"shares": {"v1": 100 - canary, "v2": canary}, "recall": ["v2"] if recall else []}}
 
 
 def route(name, *filters, uri="lb://app", path=None):
@@ -52,6 +65,12 @@ def class_path(lab, tree):
     return path
 
 
+def add_class(lab, source):
+    """Compiles a source beside the working tree's sample, for spring.main.sources to name."""
+    path = class_path(lab, WORKING_TREE)
+    javac(source, path, path.split(":")[0])
+
+
 class Gateway(Server):
     def __init__(self, lab, name, routes, registry, redis=None, jvm=LIGHT_JVM, settings=None, tree=WORKING_TREE):
         super().__init__(lab, name)
@@ -64,7 +83,7 @@ class Gateway(Server):
             "management.server.port": self.actuator_port,
             "spring.main.sources": "HttpRegistry",
             "registry.url": f"http://{HOST}:{registry.port}",
-            "spring.cloud.gateway.server.webflux.routes": routes,
+            ROUTES: routes,
             "gateway.ring.refresh-interval": "1s",
             "gateway.ring.cookie.secrets": [SECRET],
             # Spring's own timers of every request would only dilute what Ring costs.
@@ -75,7 +94,7 @@ class Gateway(Server):
             "management.endpoint.refresh.access": "unrestricted",
         }
         if redis:
-            self._settings |= {"spring.data.redis.host": HOST, "spring.data.redis.port": redis.port}
+            self._settings |= redis.settings
         self._settings |= settings or {}
         self._write_settings()
 
@@ -85,8 +104,8 @@ class Gateway(Server):
     async def ready(self):
         return (await fetch(self.actuator_port, "/actuator/health")).status == 200 and await super().ready()
 
-    async def refresh(self, routes):
-        self._settings["spring.cloud.gateway.server.webflux.routes"] = routes
+    async def refresh(self, settings):
+        self._settings |= settings
         self._write_settings()
         response = await fetch(self.actuator_port, "/actuator/refresh", {"Content-Length": 0}, "POST")
         if response.status != 200:

@@ -57,7 +57,6 @@ async def output(*command):
 class Lab:
     def __init__(self):
         self.directory = Path(tempfile.mkdtemp(prefix="ring-benchmark-"))
-        self.directory.chmod(0o755)  # nginx's workers drop root
         self.servers = set()
         self._next_port = random.randrange(len(PORTS))
 
@@ -144,6 +143,12 @@ class Server:
         if self.process.poll() is None:
             os.killpg(self.process.pid, signal.SIGKILL)  # its own group: the process and its workers
             self.process.wait()
+
+    async def freeze(self, seconds):
+        """Its port stays open, and nothing answers."""
+        self.process.send_signal(signal.SIGSTOP)
+        await asyncio.sleep(seconds)
+        self.process.send_signal(signal.SIGCONT)
 
     def cpu_seconds(self):
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()

@@ -10,9 +10,13 @@ def progress(text):
 
 
 def table(header, rows):
-    print()
-    for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(f"{cell:,}" if isinstance(cell, int) else cell for cell in row) + " |", flush=True)
+    """Prints the table, and returns what it printed."""
+    text = "\n" + "".join(
+        "| " + " | ".join(f"{cell:,}" if isinstance(cell, int) else cell for cell in row) + " |\n"
+        for row in (header, ["---"] * len(header), *rows)
+    )
+    print(text, end="", flush=True)
+    return text
 
 
 def spread(values, style=".2f"):

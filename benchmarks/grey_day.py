@@ -1,0 +1,289 @@
+#!/usr/bin/env python3
+"""A day of deploys and grey failures under live sessions, on two gateways: counts what each event costs the users."""
+
+import argparse
+import asyncio
+import contextlib
+import os
+import time
+from pathlib import Path
+
+from harness.contenders import Proxies, Rings
+from harness.lab import Lab, run
+from harness.peers import Caddy, HAProxy, Nginx, Traefik
+from harness.report import progress, table
+from harness.sessions import SESSION_COOKIE, Crowd, Ledger, SessionBackend
+from plot import draw
+
+MODES = {
+    "cookie": {"sticky": "cookie"},
+    "redis": {"sticky": "redis", "on_retry": "stay"},
+    "sealed-id": {"sticky": "sealed-id", "learn": f"cookie:{SESSION_COOKIE}"},
+}
+PEERS = {"HAProxy": HAProxy, "nginx": Nginx, "Traefik": Traefik, "Caddy": Caddy}
+
+INTERVAL = 2  # seconds between a user's requests
+PATIENCE = 10  # seconds until a user gives a request up
+SETTLE = 2  # seconds for both gateways to hear of a change
+LAP = 2 * INTERVAL + 0.5  # seconds in which every session reaches both gateways
+DEADLINE = 10
+
+
+class Day:
+    """The script, which is the same for every contender. Each has backends and users of its own."""
+
+    def __init__(self, lab, name, starting):
+        self.name = name
+        self.ledger = Ledger(["/"])
+        self.spare = [SessionBackend(lab, f"backend-{number}", self.ledger) for number in range(20)]
+        self.canaries = [SessionBackend(lab, f"canary-{number}", self.ledger, "v2") for number in range(2)]
+        self.listed = []
+        self.flaws = []
+        if name in MODES:
+            self.contender = Rings(lab, **MODES[name])
+        else:
+            self.contender = Proxies(lab, PEERS[name], self.spare + self.canaries)
+        self._starting = starting  # a lock: JVMs that started together would starve everyone
+
+    async def start(self):
+        await self._join(self._take(5))
+        async with self._starting:
+            await self.contender.start()
+
+    def open(self, sessions):
+        self.crowd = Crowd(self.ledger, self.contender.gateways, INTERVAL, PATIENCE, seed=1)
+        self.crowd.add(sessions, "/", self.contender.gateways)
+
+    async def play(self, event):
+        """The event's score, or None for a contender that has no registry or no Redis to lose."""
+        action, needs = EVENTS[event]
+        score = self.ledger.turn_page()["/"]
+        applies = not needs or getattr(self.contender, needs)
+        if applies:
+            await action(self)
+        await asyncio.sleep(LAP)
+        await self.crowd.settle()
+        return score if applies else None
+
+    async def scale_out(self):
+        await self._join(self._take(1))
+
+    async def restart_gateway(self):
+        gateway = self.contender.gateways[0]
+        async with self._starting:
+            self.ledger.scores["/"].began = time.monotonic()  # it has waited for its turn
+            async with self.crowd.without(gateway):
+                await gateway.stop()
+                await gateway.start()
+            await asyncio.sleep(INTERVAL)
+
+    async def lose_redis(self):
+        await self._lose(self.contender.redis)
+
+    async def lose_registry(self):
+        await self._lose(self.contender.registries)
+
+    async def pause(self):
+        await self.listed[0].pause(5)
+
+    async def burst_of_500s(self):
+        await self.listed[1].fail_first_tries("500", 10)
+
+    async def hang(self):
+        victim = self.listed[2]
+        victim.hung = True
+        await victim.pause(20)
+        await self._stop([victim])
+        await self._join(self._take(1))
+
+    async def crash(self):
+        """The registry lists the dead instance throughout. It comes back empty."""
+        victim = self.listed[0]
+        victim.kill()
+        await asyncio.sleep(10)
+        await victim.start()
+
+    async def raise_canary(self):
+        await self.contender.split(10)
+        await self._join(self.canaries)
+        await asyncio.sleep(LAP)
+        await self.contender.split(50)
+        await asyncio.sleep(2 * LAP)
+        self._expect(self._users_on(self.canaries), "the canary got no session")
+
+    async def freeze_redis(self):
+        master, replica = self.contender.redis
+        await master.freeze(15)
+        self._expect(await self.contender.sentinel.master_port() == replica.port, "Sentinel promoted no replica")
+
+    async def recall_canary(self):
+        for backend in self.canaries:
+            backend.evacuated = True
+        await self.contender.split(0, recall=True)
+        await self._empty(self.canaries)
+
+    async def drain(self):
+        victim = self.listed[1]
+        # A move counts as asked for only in the last tenth of the time.
+        asyncio.get_running_loop().call_later(0.9 * DEADLINE, setattr, victim, "evacuated", True)
+        await self.contender.drain(victim, DEADLINE)
+        await self._empty([victim])
+        await self._join(self._take(1))
+
+    async def replace_all(self):
+        for wave in (self.listed[:3], self.listed[3:]):
+            for backend in wave:
+                backend.draining = True
+            await self._join(self._take(len(wave)))
+            await asyncio.sleep(LAP)
+            self.crowd.leaving = [backend.name for backend in wave]
+            await self._empty(wave)
+
+    async def stale_gateway(self):
+        """One gateway hears of two new instances 15 s after the other."""
+        await self._join(self._take(2), reaches=1)
+        await asyncio.sleep(15 - SETTLE)
+        self._expect(any(backend.sessions for backend in self.listed[-2:]), "the new instances got no session")
+        await self.contender.publish(self.listed)
+        await asyncio.sleep(SETTLE)
+
+    async def _lose(self, servers):
+        for server in servers:
+            server.kill()
+        await asyncio.sleep(LAP)
+        for server in servers:
+            await server.start()
+        await asyncio.sleep(SETTLE)
+
+    def _take(self, count):
+        return [self.spare.pop(0) for _ in range(count)]
+
+    async def _join(self, backends, **reach):
+        self.listed = self.listed + [await backend.start() for backend in backends]
+        await self.contender.publish(self.listed, **reach)
+        await asyncio.sleep(SETTLE)
+
+    async def _empty(self, backends):
+        """Stops backends whose sessions should all leave at their next request."""
+        await asyncio.sleep(LAP)
+        self._expect(not self._users_on(backends), f"{backends[0].name} still has sessions")
+        await self._stop(backends)
+
+    async def _stop(self, backends):
+        self.listed = [backend for backend in self.listed if backend not in backends]
+        for backend in backends:
+            backend.kill()
+        await self.contender.publish(self.listed)
+        await asyncio.sleep(SETTLE)
+
+    def _users_on(self, backends):
+        return sum(map(self.crowd.on, backends))
+
+    def _expect(self, fact, otherwise):
+        """So that a contender cannot score well by ignoring its operator."""
+        if not fact:
+            self.flaws.append(f"The figures of {self.name} do not count: {otherwise}.")
+
+
+# In the day's order. The outages follow changes, which leave sessions where no hash would put them.
+EVENTS = {
+    "scale out": (Day.scale_out, None),
+    "restart a gateway": (Day.restart_gateway, None),
+    "Redis restarts empty": (Day.lose_redis, "redis"),
+    "the registry is down": (Day.lose_registry, "registries"),
+    "a pause of 5 s": (Day.pause, None),
+    "a burst of 500s": (Day.burst_of_500s, None),
+    "a hang": (Day.hang, None),
+    "a crash that the registry misses": (Day.crash, None),
+    "raise a canary": (Day.raise_canary, None),
+    "a frozen Redis master": (Day.freeze_redis, "redis"),
+    "recall the canary": (Day.recall_canary, None),
+    "a drain with a deadline": (Day.drain, None),
+    "replace every instance": (Day.replace_all, None),
+    "one gateway's list is stale": (Day.stale_gateway, None),
+}
+
+
+def misses(event, scores):
+    """The target: no session lost, and no more failed requests than the best peer that also lost none."""
+    scores = {name: score for name, score in scores.items() if score}
+    best = min((score.failed for name, score in scores.items() if name in PEERS and not score.lost), default=None)
+    if not scores.keys() & PEERS:
+        best = 0  # the peers have nothing of the kind to lose
+    for name, score in scores.items():
+        if name in MODES and score.lost:
+            yield f"{name} lost {len(score.lost)} sessions in: {event}."
+        if name in MODES and best is not None and score.failed > best:
+            yield f"{name} failed {score.failed} requests, where {best} is the best, in: {event}."
+
+
+def report(results, names):
+    """Prints the tables, and returns them."""
+
+    def tabulate(heading, cell, shown, *more):
+        rows = [
+            [event, *(cell(score) if score else "–" for score in scores.values())]
+            for event, scores in results.items()
+            if any(score and shown(score) for score in scores.values())
+        ]
+        return table([heading, *(f"`{name}`" if name in MODES else name for name in names)], [*rows, *more])
+
+    def cost(*scores):
+        return f"{sum(len(score.lost) for score in scores):,} / {sum(score.failed for score in scores):,}"
+
+    days = [[scores[name] for scores in results.values() if scores[name]] for name in names]
+    progress(f"Each contender got at least {min(sum(score.requests for score in day) for day in days):,} requests.")
+    return (
+        tabulate("lost / failed", cost, lambda score: True, ["whole day", *(cost(*day) for day in days)])
+        + tabulate("seconds until recovery", lambda score: f"{score.recovery:.1f}", lambda score: score.recovery)
+        + tabulate("moved as asked", lambda score: len(score.asked), lambda score: score.asked)
+        + tabulate("lost with their instance", lambda score: len(score.died), lambda score: score.died)
+    )
+
+
+def busy_seconds():
+    """The CPU time of the whole machine."""
+    with open("/proc/stat") as stat:
+        user, nice, system, _, _, hard, soft = map(int, stat.readline().split()[1:8])
+    return (user + nice + system + hard + soft) / os.sysconf("SC_CLK_TCK")
+
+
+async def main(options):
+    results = {}
+    with contextlib.ExitStack() as labs:
+        starting = asyncio.Lock()
+        days = [Day(labs.enter_context(Lab()), name, starting) for name in options.only]
+        await asyncio.gather(*(day.start() for day in days))
+        for day in days:
+            day.open(options.sessions)
+            await asyncio.sleep(INTERVAL)
+        await asyncio.sleep(2 * LAP)  # not scored: the JVMs load their classes
+        began, busy_before = time.monotonic(), busy_seconds()
+        for event in (event for event in EVENTS if any(word in event for word in options.events)):
+            scores = await asyncio.gather(*(day.play(event) for day in days))
+            results[event] = dict(zip(options.only, scores))
+            progress(event)
+            for name, score in results[event].items():
+                if score and (score.lost or score.failures):
+                    progress(f"  {name}: lost {len(score.lost)}, failed {dict(score.failures)}")
+        seconds = time.monotonic() - began
+        progress(f"The events took {seconds:.0f} s, with {(busy_seconds() - busy_before) / seconds:.1f} cores busy.")
+        await asyncio.gather(*(day.crowd.stop() for day in days))
+    tables = report(results, options.only)
+    if options.picture:
+        options.picture.write_text(draw(tables))
+    missed = [miss for event, scores in results.items() for miss in misses(event, scores)]
+    missed += [flaw for day in days for flaw in day.flaws]
+    for miss in missed:
+        progress(miss)
+    return not missed
+
+
+if __name__ == "__main__":
+    contenders = [*MODES, *PEERS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=contenders, default=contenders, help="the contenders to run")
+    parser.add_argument("--events", nargs="+", default=[""], metavar="WORD", help="only events with one of these words")
+    parser.add_argument("--sessions", type=int, default=200, help="live sessions of each contender")
+    parser.add_argument("--picture", type=Path, metavar="FILE", help="where to draw the result, as SVG")
+    run(main(parser.parse_args()))
