@@ -3,7 +3,7 @@
 management:
   server:
     # A port of its own keeps Actuator away from the gateway's clients. Actuator itself asks for no password:
-    # open the address only to a network that you trust, or add Spring Security.
+    # open the address only to a network that you trust, or add Spring Security as in security.yml.
     port: 8081
     address: 127.0.0.1
   endpoints.web.exposure.include: ring, prometheus, health

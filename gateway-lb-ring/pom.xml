@@ -109,6 +109,30 @@
       <optional>true</optional>
     </dependency>
 
+    <!-- What claim:NAME compiles against. -->
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-core</artifactId>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-oauth2-core</artifactId>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+
     <!-- What the registries' adapters compile against, whichever patch of Spring Cloud the tests run on. -->
     <dependency>
       <groupId>org.springframework.cloud</groupId>
@@ -285,6 +309,8 @@
           <classpathDependencyExcludes>
             <exclude>org.springframework.cloud:spring-cloud-gateway-server-mvc</exclude>
             <exclude>org.springframework:spring-webmvc</exclude>
+            <exclude>org.springframework.security:spring-security-core</exclude>
+            <exclude>org.springframework.security:spring-security-oauth2-core</exclude>
             <exclude>org.springframework.cloud:spring-cloud-netflix-eureka-client</exclude>
             <exclude>com.netflix.eureka:eureka-client</exclude>
             <exclude>org.springframework.cloud:spring-cloud-consul-discovery</exclude>

@@ -12,9 +12,10 @@
 
   <artifactId>integration-backends</artifactId>
   <name>integration-backends</name>
-  <description>Tomcat sessions, Spring Security, SockJS, MCP and Socket.IO through the ring, on the newer Spring line.</description>
+  <description>Tomcat sessions, Spring Security, SockJS, gRPC, MCP and Socket.IO through the ring, on the newer Spring line.</description>
 
   <properties>
+    <grpc.version>1.84.1</grpc.version>
     <mcp.version>2.2.0</mcp.version>
     <maven.install.skip>true</maven.install.skip>
   </properties>
@@ -68,6 +69,26 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-security</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-oauth2-resource-server</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <scope>test</scope>
+    </dependency>
 
     <!-- The backends. Without Boot's starters, which would turn the gateway into a servlet application. -->
     <dependency>
@@ -81,13 +102,21 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.springframework.security</groupId>
-      <artifactId>spring-security-config</artifactId>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+      <version>${grpc.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.springframework.security</groupId>
-      <artifactId>spring-security-web</artifactId>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-protobuf</artifactId>
+      <version>${grpc.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -97,4 +126,32 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- For .ci/proxies. The other tests do not compile on the older Spring line. -->
+    <profile>
+      <id>proxies</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <testIncludes>
+                <include>**/NewerProxyTest.java</include>
+                <include>**/SecurityTest.java</include>
+                <include>**/GrpcTest.java</include>
+              </testIncludes>
+            </configuration>
+          </plugin>
+          <!-- Boot 3.5 would run the gateway on the backends' Tomcat. -->
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <classpathDependencyExcludes>org.apache.tomcat.embed:tomcat-embed-core</classpathDependencyExcludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -17,12 +17,15 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.context.annotation.ImportCandidates;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.discovery.event.HeartbeatEvent;
 import org.springframework.cloud.context.refresh.ContextRefresher;
@@ -38,6 +41,10 @@ public final class TestGateway extends Client implements AutoCloseable {
 
     /** For routes under this key, indented by two. */
     public static final String ROUTES = "spring.cloud.gateway.server.webflux.routes:\n";
+
+    private static final String SECURITY = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
+            .filter(name -> name.contains(".security."))
+            .collect(Collectors.joining(","));
 
     @EnableAutoConfiguration
     static final class Application {}
@@ -64,6 +71,7 @@ public final class TestGateway extends Client implements AutoCloseable {
         private final TestRegistry registry = new TestRegistry();
         private final Set<String> expected = new HashSet<>();
         private boolean ownRegistry = true;
+        private boolean secured;
 
         private Builder(String yaml) {
             this.yaml = yaml;
@@ -116,6 +124,12 @@ public final class TestGateway extends Client implements AutoCloseable {
             return this;
         }
 
+        /** Lets Boot set up Spring Security, which would otherwise lock every gateway of a module that has it. */
+        public Builder withSecurity() {
+            secured = true;
+            return this;
+        }
+
         public TestGateway start() {
             if (ownRegistry) {
                 bean("testRegistry", TestRegistry.class, registry);
@@ -132,6 +146,7 @@ public final class TestGateway extends Client implements AutoCloseable {
                     .properties(
                             "spring.main.banner-mode=off",
                             "server.shutdown=immediate",
+                            "spring.autoconfigure.exclude=" + (secured ? "" : SECURITY),
                             "logging.level.org.springframework=warn",
                             "logging.level.org.eclipse.jetty=warn",
                             // Wherever its starter is on the class path, it would look for a server.

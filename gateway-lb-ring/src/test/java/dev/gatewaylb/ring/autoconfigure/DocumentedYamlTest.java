@@ -89,8 +89,11 @@ class DocumentedYamlTest {
                 String value = String.valueOf(source.getProperty(property));
                 rings += NAMES_RING.matcher(property).matches() && value.matches("Ring(=.*)?") ? 1 : 0;
                 // Both gateways take the same routes. The servlet one has its own tests.
-                if (OURS.matcher(property).matches()) {
-                    ours.put(property.replace(".server.webmvc.", ".server.webflux."), value);
+                // A file that a document names is the reader's own.
+                if (OURS.matcher(property).matches() && !property.contains(".ssl.")) {
+                    // A claim needs Spring Security, and has its own tests too.
+                    ours.put(
+                            property.replace(".server.webmvc.", ".server.webflux."), value.replace("claim:", "query:"));
                 }
             }
         }

@@ -48,7 +48,7 @@ class BadInputTest {
                         "'tll' (with '5m') is unknown; the arguments are key, sticky, ttl"),
                 arguments(
                         route("cart", "'Ring=header:X,heder:Y'"),
-                        "header:NAME, cookie:NAME, query:NAME, path, path:VAR, host, ip, principal or bean:NAME; 'heder:Y' is none"),
+                        "header:NAME, cookie:NAME, query:NAME, path, path:VAR, host, ip, principal, claim:NAME or bean:NAME; 'heder:Y' is none"),
                 arguments(route("cart", "Ring=header"), "'header' is none"),
                 arguments(route("cart", "'Ring=header:X+'"), "'' is none"),
                 arguments(route("cart", "'Ring=header:X,sticky=redis'"), "'sticky=redis' is none"),

@@ -40,7 +40,7 @@ import reactor.netty.DisposableServer;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.http.server.HttpServer;
 
-/** What Spring does around a request: lifecycles, schemes, forwarding headers and principals. */
+/** What Spring does around a request: lifecycles, schemes and principals. */
 class RequestFeaturesTest {
 
     static final String RING = "'Ring=header:X-User-Id'";
@@ -90,7 +90,6 @@ class RequestFeaturesTest {
                     + ROUTES
                     + route("watched", RING)
                     + route("secure", RING)
-                    + route("ip", "'Ring=ip'")
                     + route("login", "'Ring=principal,header:X-User-Id'")
                     + "  - { id: socket, uri: 'lb:ws://socket', predicates: ['Path=/socket'], filters: [%s] }\n"
                             .formatted(RING))
@@ -207,29 +206,5 @@ class RequestFeaturesTest {
         assertThat(placed.values()).containsOnly("A", "B");
         assertThat(gateway.backendsOf("/login", USERS)).isEqualTo(placed);
         assertThat(pins(gateway, "login")).isEqualTo(USERS.size());
-    }
-
-    static void claimThirtyAddresses(TestGateway to) {
-        to.serve("ip", a.instance(), b.instance());
-        for (int i = 0; i < 30; i++) {
-            assertThat(to.get("/ip", "X-Forwarded-For", "192.0.2." + i).body()).isIn("A", "B");
-            assertThat(to.get("/ip", "Forwarded", "for=192.0.2." + i).body()).isIn("A", "B");
-        }
-    }
-
-    @Test
-    void forwardingHeadersAreNotBelievedByDefault() {
-        claimThirtyAddresses(gateway);
-        assertThat(pins(gateway, "ip")).isEqualTo(1);
-    }
-
-    @Test
-    void forwardingHeadersAreBelievedFromATrustedProxy() {
-        try (TestGateway trusting = TestGateway.of(ROUTES + route("ip", "'Ring=ip'"))
-                .properties("spring.cloud.gateway.server.webflux.trusted-proxies=127\\.0\\.0\\.1")
-                .start()) {
-            claimThirtyAddresses(trusting);
-            assertThat(pins(trusting, "ip")).isEqualTo(30);
-        }
     }
 }

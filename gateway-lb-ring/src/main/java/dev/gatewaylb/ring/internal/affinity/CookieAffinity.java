@@ -8,6 +8,7 @@ import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.config.CookieSettings;
 import dev.gatewaylb.ring.internal.http.CrossSite;
+import dev.gatewaylb.ring.internal.http.Forwarding;
 import dev.gatewaylb.ring.internal.http.IssuedId;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
@@ -205,7 +206,7 @@ public final class CookieAffinity implements Affinity {
                 RequestView request, Decision decision, int status, HttpHeaders response) {
             long now = group.service().now();
             if (released) {
-                response.add(HttpHeaders.SET_COOKIE, route.cookies().deletion(name, isSecure(request)));
+                response.add(HttpHeaders.SET_COOKIE, route.cookies().deletion(name, Forwarding.isSecure(request)));
                 keepFromSharedCaches(response);
                 return DONE;
             }
@@ -229,9 +230,8 @@ public final class CookieAffinity implements Affinity {
                     && !isFresh(pin, now)
                     && !mayBeOvertaken(decision, now)
                     && !isDeleted(response)) {
-
                 String value = seal.seal(new Pin(pin.instance(), pin.created(), now), scope);
-                response.add(HttpHeaders.SET_COOKIE, route.cookies().header(name, value, isSecure(request)));
+                response.add(HttpHeaders.SET_COOKIE, route.cookies().header(name, value, Forwarding.isSecure(request)));
                 keepFromSharedCaches(response);
             }
             return DONE;
@@ -270,11 +270,6 @@ public final class CookieAffinity implements Affinity {
                     && carried.pin().equals(latest)
                     && now - latest.lastUsed() < life.toMillis() / RENEW_AT;
         }
-    }
-
-    private static boolean isSecure(RequestView request) {
-        String scheme = request.uri().getScheme();
-        return "https".equalsIgnoreCase(scheme) || "wss".equalsIgnoreCase(scheme);
     }
 
     private static void keepFromSharedCaches(HttpHeaders response) {

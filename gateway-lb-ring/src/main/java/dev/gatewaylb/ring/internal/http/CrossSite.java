@@ -12,7 +12,7 @@ public final class CrossSite {
     private static final Set<String> SAFE = Set.of("GET", "HEAD", "OPTIONS", "TRACE");
 
     /** The last two labels. Where that is only a public suffix, a request passes for one from the same site. */
-    private static final Pattern SITE = Pattern.compile("([^./:]+(\\.[^./:]+)?)(:\\d+)?$");
+    private static final Pattern SITE = Pattern.compile("([^./:]+(\\.[^./:]+)?)\\.?(:\\d+)?$");
 
     private CrossSite() {}
 
@@ -29,7 +29,7 @@ public final class CrossSite {
         String origin = request.headers().getFirst(HttpHeaders.ORIGIN);
         return origin != null
                 && origin.length() < 300
-                && !siteOf(origin).equalsIgnoreCase(siteOf(Objects.toString(RequestText.host(request), "")));
+                && !siteOf(origin).equalsIgnoreCase(siteOf(Objects.toString(Forwarding.host(request), "")));
     }
 
     private static String siteOf(String host) {

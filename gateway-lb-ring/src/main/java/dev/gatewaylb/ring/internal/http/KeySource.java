@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.http;
 
+import java.security.Principal;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -20,11 +21,12 @@ public record KeySource(Kind kind, String name) {
         HOST,
         IP,
         PRINCIPAL,
+        CLAIM,
         BEAN
     }
 
     public static final String FORMS =
-            "header:NAME, cookie:NAME, query:NAME, path, path:VAR, host, ip, principal or bean:NAME";
+            "header:NAME, cookie:NAME, query:NAME, path, path:VAR, host, ip, principal, claim:NAME or bean:NAME";
 
     /** RFC 9110's token, less the plus sign that joins sources. */
     static final Pattern TOKEN = Pattern.compile("[!#$%&'*.^_`|~0-9A-Za-z-]+");
@@ -40,7 +42,7 @@ public record KeySource(Kind kind, String name) {
             if (kind.name().equalsIgnoreCase(written)) {
                 boolean right = switch (kind) {
                     case HEADER, COOKIE -> TOKEN.matcher(name).matches();
-                    case QUERY, BEAN -> NAME.matcher(name).matches();
+                    case QUERY, CLAIM, BEAN -> NAME.matcher(name).matches();
                     case PATH -> colon < 0 || NAME.matcher(name).matches();
                     case HOST, IP, PRINCIPAL -> colon < 0;
                 };
@@ -52,7 +54,7 @@ public record KeySource(Kind kind, String name) {
 
     /** Whether only {@link #resolve} can read it. */
     public boolean waits() {
-        return kind == Kind.PRINCIPAL || kind == Kind.BEAN;
+        return kind == Kind.PRINCIPAL || kind == Kind.CLAIM || kind == Kind.BEAN;
     }
 
     /** Null if the value is missing or blank. */
@@ -63,17 +65,20 @@ public record KeySource(Kind kind, String name) {
                     case COOKIE -> RequestText.cookie(request.headers(), name);
                     case QUERY -> RequestText.query(request.uri().getRawQuery(), name);
                     case PATH -> name.isEmpty() ? request.originalPath() : request.pathVariable(name);
-                    case HOST -> RequestText.host(request);
-                    case IP -> request.ip();
-                    case PRINCIPAL, BEAN -> throw new IllegalStateException(this + " must be resolved");
+                    case HOST -> Forwarding.host(request);
+                    case IP -> Forwarding.ip(request);
+                    case PRINCIPAL, CLAIM, BEAN -> throw new IllegalStateException(this + " must be resolved");
                 });
     }
 
     public Mono<String> resolve(RequestView request) {
-        if (!waits()) {
-            return Mono.justOrEmpty(read(request));
-        }
-        return (kind == Kind.BEAN ? request.bean(name) : request.principal()).mapNotNull(RequestText::present);
+        Mono<String> value = switch (kind) {
+            case PRINCIPAL -> request.principal().mapNotNull(Principal::getName);
+            case CLAIM -> request.principal().mapNotNull(user -> Claims.read(user, name));
+            case BEAN -> request.bean(name);
+            default -> Mono.justOrEmpty(read(request));
+        };
+        return value.mapNotNull(RequestText::present);
     }
 
     @Override

@@ -8,7 +8,6 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
@@ -153,17 +152,6 @@ public final class RequestText {
         } catch (IllegalArgumentException malformed) {
             return text;
         }
-    }
-
-    /** In lower case and without the port. */
-    public static @Nullable String host(RequestView request) {
-        String host = request.uri().getHost();
-        if (host == null) {
-            // URI has no host for a name with an underscore.
-            String authority = request.uri().getAuthority();
-            host = authority == null ? null : authority.replaceFirst(":\\d*$", "");
-        }
-        return host == null ? null : host.toLowerCase(Locale.ROOT);
     }
 
     /** Servers give a header one character for each byte. If those are UTF-8, this is the text that a path would give. */

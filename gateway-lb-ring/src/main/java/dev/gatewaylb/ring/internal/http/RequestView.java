@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.internal.http;
 
 import java.net.URI;
+import java.security.Principal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
@@ -26,12 +27,17 @@ public interface RequestView {
         return null;
     }
 
-    default @Nullable String ip() {
+    /** As the server reports it. {@link Forwarding#ip} is the client's. */
+    default @Nullable String remoteAddress() {
         return null;
     }
 
+    default TrustedProxies trustedProxies() {
+        return TrustedProxies.NONE;
+    }
+
     /** Empty for an anonymous request. */
-    default Mono<String> principal() {
+    default Mono<Principal> principal() {
         return Mono.empty();
     }
 

@@ -13,6 +13,7 @@ import dev.gatewaylb.ring.internal.cluster.Outcome;
 import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.http.Forwarding;
 import dev.gatewaylb.ring.internal.http.GrpcStatus;
 import dev.gatewaylb.ring.internal.http.IdScanner;
 import dev.gatewaylb.ring.internal.http.IssuedId;
@@ -369,7 +370,7 @@ public final class RingRequest {
 
     private int client() {
         Object client = session.client();
-        return Objects.hashCode(client != null ? client : view.ip());
+        return Objects.hashCode(client != null ? client : Forwarding.ip(view));
     }
 
     private Service service() {

@@ -7,6 +7,7 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import org.springframework.util.ClassUtils;
 
 /**
  * Checks a key source against what its route has, and returns it as the gateway will read it.
@@ -18,10 +19,18 @@ public record KeySourceCheck(List<String> paths, Consumer<String> beans) impleme
 
     private static final Pattern VARIABLE = Pattern.compile("\\{\\*?([^:{}]+)[:}]");
 
+    private static final boolean HAS_OAUTH2 = ClassUtils.isPresent(
+            "org.springframework.security.oauth2.core.ClaimAccessor", KeySourceCheck.class.getClassLoader());
+
     @Override
     public KeySource apply(KeySource source) {
         if (source.kind() == KeySource.Kind.BEAN) {
             beans.accept(source.name());
+        }
+        if (source.kind() == KeySource.Kind.CLAIM && !HAS_OAUTH2) {
+            throw new IllegalArgumentException(
+                    "its key has " + source + ", but nothing here verifies tokens; add Spring"
+                            + " Security's OAuth2 resource server or client, as with spring-boot-starter-oauth2-resource-server");
         }
         return source.kind() == KeySource.Kind.PATH && !source.name().isEmpty()
                 ? new KeySource(source.kind(), variable(source.name()))

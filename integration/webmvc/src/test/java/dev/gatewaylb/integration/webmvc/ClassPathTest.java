@@ -33,7 +33,7 @@ import org.springframework.web.client.RestClient;
 class ClassPathTest {
 
     private static final String EXTRAS =
-            "webflux|redis|lettuce|netty|feign|resilience4j|spring-retry|spring-data|wiremock";
+            "webflux|redis|lettuce|netty|feign|resilience4j|spring-retry|spring-data|wiremock|security";
     private static final String WEB_SERVER = "cloud-(starter-)?gateway|webmvc|servlet|tomcat";
 
     @TempDir

@@ -71,7 +71,7 @@ public final class ClientArguments {
         return switch (source.kind()) {
             case HEADER, COOKIE, QUERY -> true;
             case PATH -> source.name().isEmpty();
-            case HOST, IP, PRINCIPAL, BEAN -> false;
+            case HOST, IP, PRINCIPAL, CLAIM, BEAN -> false;
         };
     }
 }

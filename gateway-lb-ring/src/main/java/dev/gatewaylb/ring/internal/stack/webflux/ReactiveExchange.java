@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.http.TrustedProxies;
 import dev.gatewaylb.ring.internal.request.RingRequest;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -37,6 +38,7 @@ final class ReactiveExchange implements RequestView {
     private final String originalPath;
     private final List<String> originalCookies;
     private final KeyBeans beans;
+    private final TrustedProxies proxies;
     private final Function<ServiceInstance, Mono<Boolean>> probe;
 
     /** As it is where {@code Ring} stands among the route's filters. */
@@ -50,12 +52,14 @@ final class ReactiveExchange implements RequestView {
             ServerWebExchange exchange,
             boolean readsCookies,
             KeyBeans beans,
+            TrustedProxies proxies,
             Function<ServiceInstance, Mono<Boolean>> probe) {
         this.exchange = exchange;
         this.originalPath = exchange.getRequest().getURI().getRawPath();
         this.originalCookies =
                 readsCookies ? RequestText.all(exchange.getRequest().getHeaders(), HttpHeaders.COOKIE) : List.of();
         this.beans = beans;
+        this.proxies = proxies;
         this.probe = probe;
     }
 
@@ -186,9 +190,8 @@ final class ReactiveExchange implements RequestView {
         return ServerWebExchangeUtils.getUriTemplateVariables(exchange).get(name);
     }
 
-    /** The server has applied forwarding headers to this address, if it is configured to trust them. */
     @Override
-    public @Nullable String ip() {
+    public @Nullable String remoteAddress() {
         InetSocketAddress remote = exchange.getRequest().getRemoteAddress();
         if (remote == null) {
             return null;
@@ -199,8 +202,13 @@ final class ReactiveExchange implements RequestView {
     }
 
     @Override
-    public Mono<String> principal() {
-        return exchange.<Principal>getPrincipal().flatMap(principal -> Mono.justOrEmpty(principal.getName()));
+    public TrustedProxies trustedProxies() {
+        return proxies;
+    }
+
+    @Override
+    public Mono<Principal> principal() {
+        return exchange.getPrincipal();
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.stack.webflux;
 
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RingHeaders;
+import dev.gatewaylb.ring.internal.http.TrustedProxies;
 import dev.gatewaylb.ring.internal.request.Admission;
 import dev.gatewaylb.ring.internal.request.Outbound;
 import dev.gatewaylb.ring.internal.request.RequestRejectedException;
@@ -55,16 +56,19 @@ final class RingFilters {
 
     private final Route route;
     private final KeyBeans beans;
+    private final TrustedProxies proxies;
     private final Function<ServiceInstance, Mono<Boolean>> probe;
     private final LoadBalancerShortcut shortcut;
 
     RingFilters(
             Route route,
             KeyBeans beans,
+            TrustedProxies proxies,
             Function<ServiceInstance, Mono<Boolean>> probe,
             LoadBalancerShortcut shortcut) {
         this.route = route;
         this.beans = beans;
+        this.proxies = proxies;
         this.probe = probe;
         this.shortcut = shortcut;
     }
@@ -85,7 +89,8 @@ final class RingFilters {
     private Mono<Void> watch(ServerWebExchange exchange, GatewayFilterChain chain) {
         KeySource carrier = route.affinity().carrier();
         KeySource.Kind carriedIn = carrier == null ? null : carrier.kind();
-        ReactiveExchange view = new ReactiveExchange(exchange, carriedIn == KeySource.Kind.COOKIE, beans, probe);
+        ReactiveExchange view =
+                new ReactiveExchange(exchange, carriedIn == KeySource.Kind.COOKIE, beans, proxies, probe);
         exchange.getAttributes().put(attribute, view);
         return chain.filter(
                         carriedIn == KeySource.Kind.QUERY

@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.stack.webflux;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gatewaylb.ring.internal.http.TrustedProxies;
 import dev.gatewaylb.ring.internal.route.FilterSyntax;
 import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
@@ -53,6 +54,7 @@ public final class RingRouteLocator implements RouteLocator {
     private final BeanFactory context;
     private final Environment environment;
     private final KeyBeans beans;
+    private final TrustedProxies proxies;
     private final ConnectProbe probe;
     private final ObjectProvider<DiscoveryLocatorProperties> locator;
     private List<Planned> installed = List.of();
@@ -65,6 +67,7 @@ public final class RingRouteLocator implements RouteLocator {
         this.environment = beans.getBean(Environment.class);
         this.context = beans;
         this.beans = new KeyBeans(beans);
+        this.proxies = new TrustedProxies(environment.getProperty(GatewayProperties.PREFIX + ".trusted-proxies"));
         this.probe = new ConnectProbe(beans);
         this.locator = beans.getBeanProvider(DiscoveryLocatorProperties.class);
     }
@@ -208,7 +211,7 @@ public final class RingRouteLocator implements RouteLocator {
     private Route withRing(Planned planned) {
         var live = requireNonNull(registry.routes().get(planned.config().name()));
         RingFilters ring = new RingFilters(
-                live, beans, probe.on(planned.route()), new LoadBalancerShortcut(live.service(), context));
+                live, beans, proxies, probe.on(planned.route()), new LoadBalancerShortcut(live.service(), context));
         List<GatewayFilter> filters = new ArrayList<>(List.of(ring.outermost()));
         for (GatewayFilter filter : planned.route().getFilters()) {
             if (filter.equals(planned.declared())) {

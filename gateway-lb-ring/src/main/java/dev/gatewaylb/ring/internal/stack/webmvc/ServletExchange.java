@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.stack.webmvc;
 import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.internal.http.RequestText;
+import dev.gatewaylb.ring.internal.http.TrustedProxies;
 import dev.gatewaylb.ring.internal.request.Admission;
 import dev.gatewaylb.ring.internal.request.RequestRejectedException;
 import dev.gatewaylb.ring.internal.request.RingRequest;
@@ -41,13 +42,15 @@ final class ServletExchange {
 
     private final RouteRegistry registry;
     private final Map<String, ServletKeyResolver> resolvers;
+    private final TrustedProxies proxies;
     private volatile @Nullable RingRequest ring;
     private volatile boolean ended;
     private volatile @Nullable BreakableStream stream;
 
-    ServletExchange(RouteRegistry registry, Map<String, ServletKeyResolver> resolvers) {
+    ServletExchange(RouteRegistry registry, Map<String, ServletKeyResolver> resolvers, TrustedProxies proxies) {
         this.registry = registry;
         this.resolvers = resolvers;
+        this.proxies = proxies;
     }
 
     static ServletExchange of(ServerRequest request) {
@@ -102,7 +105,10 @@ final class ServletExchange {
             route.service().known().join();
             try {
                 ring = Admission.admit(
-                                route, new ServletView(request, resolvers, this::breakOff), Mono::just, Mono::error)
+                                route,
+                                new ServletView(request, resolvers, proxies, this::breakOff),
+                                Mono::just,
+                                Mono::error)
                         .block();
             } catch (RequestRejectedException rejection) {
                 // Not thrown, or a client could open a CircuitBreaker with bad requests.

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.stack.webmvc;
 
+import dev.gatewaylb.ring.internal.http.TrustedProxies;
 import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
@@ -20,6 +21,7 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.cloud.context.scope.refresh.RefreshScopeRefreshedEvent;
+import org.springframework.cloud.gateway.server.mvc.config.GatewayMvcProperties;
 import org.springframework.cloud.gateway.server.mvc.config.GatewayMvcPropertiesBeanDefinitionRegistrar.RouterFunctionHolder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
@@ -39,6 +41,7 @@ public final class ServletRoutes
 
     private final RouteRegistry registry;
     private final ApplicationContext context;
+    private final TrustedProxies proxies;
 
     /** Only names from route definitions get here, and only if a bean has them. */
     private final Map<String, ServletKeyResolver> resolvers = new ConcurrentHashMap<>();
@@ -50,6 +53,8 @@ public final class ServletRoutes
     public ServletRoutes(RouteRegistry registry, ApplicationContext context) {
         this.registry = registry;
         this.context = context;
+        this.proxies = new TrustedProxies(
+                context.getEnvironment().getProperty(GatewayMvcProperties.PREFIX + ".trusted-proxies"));
     }
 
     /** Returns the routes to serve: these, or after a bad refresh the ones before. */
@@ -96,7 +101,7 @@ public final class ServletRoutes
     @SuppressWarnings("unchecked") // A filter that only passes responses on suits any type of them.
     private RouterFunction<ServerResponse> watched(RouterFunction<?> routes) {
         return ((RouterFunction<ServerResponse>) routes)
-                .filter((request, next) -> new ServletExchange(registry, resolvers).watch(request, next));
+                .filter((request, next) -> new ServletExchange(registry, resolvers, proxies).watch(request, next));
     }
 
     /** Not sooner, because installing starts each service's load-balancer context. */

@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.stack.webmvc;
 import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.http.TrustedProxies;
 import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
 import java.net.URI;
 import java.security.Principal;
@@ -17,7 +18,11 @@ import org.springframework.web.servlet.function.ServerRequest;
 import reactor.core.publisher.Mono;
 
 /** A servlet request, as it is where {@code Ring} stands among the route's filters. */
-record ServletView(ServerRequest request, Map<String, ServletKeyResolver> resolvers, Runnable breakOff)
+record ServletView(
+        ServerRequest request,
+        Map<String, ServletKeyResolver> resolvers,
+        TrustedProxies trustedProxies,
+        Runnable breakOff)
         implements RequestView {
 
     @Override
@@ -46,15 +51,14 @@ record ServletView(ServerRequest request, Map<String, ServletKeyResolver> resolv
         return Objects.toString(MvcUtils.getUriTemplateVariables(request).get(name), null);
     }
 
-    /** The server has applied forwarding headers to this address, if it is configured to trust them. */
     @Override
-    public @Nullable String ip() {
+    public @Nullable String remoteAddress() {
         return request.servletRequest().getRemoteAddr();
     }
 
     @Override
-    public Mono<String> principal() {
-        return Mono.defer(() -> Mono.justOrEmpty(request.principal().map(Principal::getName)));
+    public Mono<Principal> principal() {
+        return Mono.defer(() -> Mono.justOrEmpty(request.principal()));
     }
 
     @Override

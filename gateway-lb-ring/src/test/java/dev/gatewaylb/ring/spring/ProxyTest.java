@@ -1,0 +1,10 @@
+package dev.gatewaylb.ring.spring;
+
+import dev.gatewaylb.testing.ProxyContract;
+
+class ProxyTest extends ProxyContract {
+
+    ProxyTest() {
+        super("webflux");
+    }
+}
