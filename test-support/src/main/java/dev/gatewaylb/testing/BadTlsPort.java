@@ -5,15 +5,11 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
-import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLServerSocket;
 import org.springframework.cloud.client.DefaultServiceInstance;
@@ -29,8 +25,6 @@ public final class BadTlsPort implements AutoCloseable {
         /** Under TLS 1.3 the client learns of that only after it has begun to send. */
         REJECTS_THE_CLIENT
     }
-
-    private static final char[] PASSWORD = "password".toCharArray();
 
     private final ServerSocket listener;
     private final AtomicInteger connections = new AtomicInteger();
@@ -71,31 +65,8 @@ public final class BadTlsPort implements AutoCloseable {
     }
 
     private static SSLContext tls() throws IOException, GeneralSecurityException {
-        Path directory = Files.createTempDirectory("tls");
-        Path file = directory.resolve("keys.p12");
-        new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "keytool")
-                                .toString(),
-                        "-genkeypair",
-                        "-keyalg",
-                        "EC",
-                        "-dname",
-                        "CN=localhost",
-                        "-ext",
-                        "san=ip:127.0.0.1",
-                        "-storepass",
-                        new String(PASSWORD),
-                        "-keystore",
-                        file.toString())
-                .start()
-                .onExit()
-                .join();
-        KeyManagerFactory keys = KeyManagerFactory.getInstance("PKIX");
-        keys.init(KeyStore.getInstance(file.toFile(), PASSWORD), PASSWORD);
-        Files.delete(file);
-        Files.delete(directory);
         SSLContext context = SSLContext.getInstance("TLSv1.3");
-        context.init(keys.getKeyManagers(), null, null);
+        context.init(new Certificate().keyManagers(), null, null);
         return context;
     }
 
