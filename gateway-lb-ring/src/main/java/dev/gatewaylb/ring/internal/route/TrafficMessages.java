@@ -37,9 +37,8 @@ final class TrafficMessages {
 
     static String oneAddress(RouteConfig route) {
         return on(route) + "most requests come from an address that many clients share, so the key ip sends them all to"
-                + " one instance. If that is a proxy's, trust it. Reactive gateway: spring.cloud.gateway.server.webflux:"
-                + " { trusted-proxies: '10\\.0\\.0\\.\\d+', httpserver.customizer-enabled: true }. WebMVC: server:"
-                + " { forward-headers-strategy: native, tomcat.remoteip.internal-proxies: '10\\.0\\.0\\.\\d+' }."
+                + " one instance. If that is a proxy's, trust it: spring.cloud.gateway.server.webflux.trusted-proxies:"
+                + " '10\\.0\\.0\\.\\d+', with webmvc for webflux in the servlet gateway."
                 + " If the proxy does not pass on the client's address, use another key or sticky: cookie.";
     }
 
