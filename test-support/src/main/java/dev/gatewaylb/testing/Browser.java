@@ -97,6 +97,26 @@ public final class Browser implements AutoCloseable {
         driver.findElement(By.cssSelector(selector)).sendKeys(text, Keys.ENTER);
     }
 
+    /** Tells the page that it has come back into view, at which the status page reads its state at once. */
+    public void comeBack() {
+        run("document.dispatchEvent(new Event('visibilitychange'))");
+    }
+
+    /** Goes on within this frame, until the next {@link #open}. */
+    public void enter(String frame) {
+        driver.switchTo().frame(driver.findElement(By.cssSelector(frame)));
+    }
+
+    /** Whether all of the element is within the window as it is scrolled now, even from inside a frame. */
+    public boolean inSight(String selector) {
+        return Boolean.TRUE.equals(driver.executeScript("""
+                const box = document.querySelector(arguments[0]).getBoundingClientRect();
+                const {x, y} = frameElement?.getBoundingClientRect() ?? {x: 0, y: 0};
+                return box.height > 0 && x + box.left >= 0 && x + box.right <= top.innerWidth
+                    && y + box.top > -1 && y + box.bottom < top.innerHeight + 1;
+                """, selector));
+    }
+
     public @Nullable Object run(String script) {
         return driver.executeScript(script);
     }

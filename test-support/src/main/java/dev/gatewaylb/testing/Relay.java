@@ -25,11 +25,17 @@ public final class Relay implements AutoCloseable {
     /** The connections up to this number are dark. */
     private volatile int lastDark;
 
+    private volatile boolean cut;
+
     public Relay(int target) throws IOException {
         threads.execute(() -> {
             try {
                 while (true) {
                     Socket client = listener.accept();
+                    if (cut) {
+                        client.close();
+                        continue;
+                    }
                     Socket server = new Socket(InetAddress.getLoopbackAddress(), target);
                     sockets.addAll(List.of(client, server));
                     int number = connections.incrementAndGet();
@@ -83,11 +89,21 @@ public final class Relay implements AutoCloseable {
         lastDark = connections.get();
     }
 
-    @Override
-    public void close() throws IOException {
-        listener.close();
+    /** Closes every connection, and each new one until {@link #mend}. */
+    public void cut() throws IOException {
+        cut = true;
         for (Socket socket : sockets) {
             socket.close();
         }
+    }
+
+    public void mend() {
+        cut = false;
+    }
+
+    @Override
+    public void close() throws IOException {
+        listener.close();
+        cut();
     }
 }

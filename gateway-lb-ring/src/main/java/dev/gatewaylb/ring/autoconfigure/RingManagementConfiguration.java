@@ -3,6 +3,8 @@ package dev.gatewaylb.ring.autoconfigure;
 import dev.gatewaylb.ring.internal.actuate.HiddenKeyServletFilter;
 import dev.gatewaylb.ring.internal.actuate.HiddenKeyWebFilter;
 import dev.gatewaylb.ring.internal.actuate.RingEndpoint;
+import dev.gatewaylb.ring.internal.actuate.StatusPageServletFilter;
+import dev.gatewaylb.ring.internal.actuate.StatusPageWebFilter;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.actuate.autoconfigure.web.ManagementContextConfiguration;
@@ -26,6 +28,11 @@ public final class RingManagementConfiguration {
         HiddenKeyWebFilter ringHiddenKeyFilter(PathMappedEndpoints endpoints) {
             return new HiddenKeyWebFilter(endpoints);
         }
+
+        @Bean
+        StatusPageWebFilter ringStatusPageFilter(PathMappedEndpoints endpoints) {
+            return new StatusPageWebFilter(endpoints);
+        }
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -35,6 +42,11 @@ public final class RingManagementConfiguration {
         @Bean
         HiddenKeyServletFilter ringHiddenKeyFilter(PathMappedEndpoints endpoints) {
             return new HiddenKeyServletFilter(endpoints);
+        }
+
+        @Bean
+        StatusPageServletFilter ringStatusPageFilter(PathMappedEndpoints endpoints) {
+            return new StatusPageServletFilter(endpoints);
         }
     }
 }

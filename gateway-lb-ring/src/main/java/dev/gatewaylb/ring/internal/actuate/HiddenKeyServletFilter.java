@@ -60,7 +60,7 @@ public final class HiddenKeyServletFilter implements Filter {
     }
 
     /** Within the dispatcher servlet, wherever that is mapped. */
-    private static String path(HttpServletRequest request) {
+    static String path(HttpServletRequest request) {
         return request.getPathInfo() != null ? request.getPathInfo() : request.getServletPath();
     }
 

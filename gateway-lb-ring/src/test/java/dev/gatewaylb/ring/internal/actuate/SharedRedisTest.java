@@ -13,6 +13,7 @@ import dev.gatewaylb.ring.internal.cluster.Visit;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.testing.Backend;
+import dev.gatewaylb.testing.Browser;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.RedisServer;
 import dev.gatewaylb.testing.TestGateway;
@@ -51,6 +52,7 @@ class SharedRedisTest {
                             "elsewhere",
                             "timed",
                             "forgotten",
+                            "page",
                             "doubted",
                             "scripted")
                     .map(name -> route(name, ring("sticky: redis")))
@@ -287,6 +289,52 @@ class SharedRedisTest {
                 reader, "elsewhere", "B", answer -> answer.get("safeToStop").asBoolean());
         assertThat(safe.get("deadline")).isEqualTo(ending.get("deadline"));
         assertThat(second.backendsOf("/elsewhere/", keys("user", 15)).values()).containsOnly("A");
+    }
+
+    @Test
+    void thePageIsGreenOnlyOnceNoGatewayHasASessionAndWhileRedisAnswers() {
+        serve("page", b);
+        second.backendsOf("/page/", keys("user", 15));
+        serve("page", a, b);
+        try (Browser browser = Browser.start()) {
+            browser.open(first.uri("/actuator/ring/ui#service=page"), 1200, false);
+            browser.awaitText("#rows", "B");
+            browser.click("#rows tr:last-child button");
+            browser.awaitText("#drain", "Drain");
+            browser.submit("#deadline", "1h");
+            browser.awaitText("#verdict", "Not safe to stop", "It has 15 pins", "The drain reaches every gateway");
+
+            browser.open(reader.client().uri(reader.base() + "/ui/#service=page"), 1200, false);
+            browser.awaitText("#rows tr:first-child", "B", "draining", "ends in 5", "Not safe to stop");
+            writer.drainWithin("page", "B", "1ms");
+            sure(reader, "page", "B", answer -> answer.get("safeToStop").asBoolean());
+            browser.comeBack();
+            browser.awaitText("#rows button.good", "Safe to stop");
+            assertThat(browser.errors()).isEmpty();
+
+            String roster = "ring:v1:{ring:v1:drains}:gateways";
+            redis.call("HSET", roster, "gateway dead", "1 9999999999999 0");
+            try {
+                browser.comeBack();
+                browser.awaitText("#trouble", "Not every gateway reports");
+                assertThat(browser.count("#rows button.good")).isZero();
+            } finally {
+                redis.call("HDEL", roster, "gateway dead");
+            }
+
+            redis.pause();
+            try {
+                await().atMost(LONG).until(() -> redisIs("down", reader));
+                browser.comeBack();
+                browser.awaitText("#trouble", "Redis is down");
+                browser.submit("#remove", "B");
+                browser.awaitText("#previewed", "Not known");
+                browser.awaitText("#rows tr:first-child", "not known", "Not safe to stop");
+                browser.screenshot("redis-down");
+            } finally {
+                redis.resume();
+            }
+        }
     }
 
     @Test

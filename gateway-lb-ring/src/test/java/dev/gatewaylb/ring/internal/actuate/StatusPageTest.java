@@ -10,22 +10,43 @@ import static org.awaitility.Awaitility.await;
 import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Browser;
+import dev.gatewaylb.testing.Programs;
+import dev.gatewaylb.testing.Relay;
+import dev.gatewaylb.testing.TestClock;
 import dev.gatewaylb.testing.TestGateway;
 import dev.gatewaylb.testing.TestRegistry;
+import java.io.IOException;
+import java.net.Socket;
+import java.net.URI;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.web.server.WebFilter;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /** The page in headless Chromium. Screenshots go to {@code target/screenshots}. */
 class StatusPageTest {
 
     static final String MARKUP = "<img src=x onerror=alert(1)><b>\"&amp;";
+
+    static final List<String> SERVICES = List.of("cart", "fleet", "odd", "twin", "shop", "failing", "silent", "idle");
+
+    static final TestClock clock = new TestClock();
+
+    static Operator operator;
 
     @AutoClose
     static Browser browser;
@@ -36,36 +57,71 @@ class StatusPageTest {
     @AutoClose
     static TestGateway gateway;
 
+    /** What stands before the endpoint. If it gives a status, the request ends with that. */
+    static volatile Function<ServerHttpRequest, Mono<HttpStatus>> guard = request -> Mono.empty();
+
+    @AutoClose
+    static Relay relay;
+
     @BeforeAll
-    static void start() {
+    static void start() throws IOException {
         browser = Browser.start();
         backend = new Backend("A");
-        gateway = TestGateway.of("""
-                        management:
-                          endpoints.web: { exposure.include: ring, base-path: /manage }
-                          endpoint.ring.access: unrestricted
-                        """ + ROUTES + route("cart", ring()) + route("fleet", ring()) + route("odd", ring())
-                        + route("twin", ring("sticky: none")) + route("twin", ring()))
-                .start();
+        WebFilter guarded = (exchange, chain) -> guard.apply(exchange.getRequest())
+                .map(exchange.getResponse()::setStatusCode)
+                .hasElement()
+                .flatMap(refused -> refused ? exchange.getResponse().setComplete() : chain.filter(exchange));
+        TestGateway.Builder builder =
+                TestGateway.of(yaml("shares: { v1: 90, v2: 10 }")).clock(clock).bean("guard", WebFilter.class, guarded);
+        SERVICES.forEach(service -> builder.service(service, backend.instance("ring-id", "only", "version", "v1")));
+        gateway = builder.start();
+        operator = new Operator(gateway, "/manage/ring");
+        relay = new Relay(gateway.port());
+    }
+
+    private static String yaml(String split) {
+        return """
+                management:
+                  endpoints.web: { exposure.include: ring, base-path: /manage }
+                  endpoint.ring.access: unrestricted
+                gateway.ring.services.shop.split: { %s }
+                """.formatted(split)
+                + ROUTES
+                + SERVICES.stream().map(service -> route(service, ring())).collect(Collectors.joining())
+                + route("twin", ring("sticky: none")).replace("/twin/**", "/other/**");
     }
 
     @AfterEach
     void thePageLoadedNothingFromOutsideAndBrokeNoRule() {
+        guard = request -> Mono.empty();
+        relay.mend();
         assertThat(browser.errors()).isEmpty();
         assertThat((List<?>) browser.run("return performance.getEntriesByType('resource').map(each => each.name)"))
-                .allMatch(url ->
-                        url.toString().startsWith(gateway.uri("/manage/ring").toString()));
+                .allMatch(url -> url.toString().startsWith(uri("").toString()));
+    }
+
+    private static URI uri(String path) {
+        return URI.create("http://127.0.0.1:" + relay.port() + "/manage/ring" + path);
     }
 
     private static void open(String service, int width, boolean dark) {
-        browser.open(gateway.uri("/manage/ring/ui#service=" + service), width, dark);
+        browser.open(uri("/ui#service=" + service), width, dark);
         browser.awaitText("#routes", service);
+    }
+
+    private static void awaitNone(String selector) {
+        await().pollInSameThread().until(() -> browser.count(selector) == 0);
+    }
+
+    /** Leaves the page, so that no later call of it can fail, and takes the failed calls off the browser's log. */
+    private static void assertOnlyCallsFailed() {
+        browser.open(URI.create("about:blank"), 1200, false);
+        assertThat(browser.errors()).isNotEmpty().allMatch(error -> error.contains("Failed to load resource"));
     }
 
     @Test
     void anOperatorExplainsPreviewsAndDrains() {
         gateway.serve("cart", backend.instance("ring-id", "cart-1"), backend.instance("ring-id", "cart-2"));
-        Operator operator = new Operator(gateway, "/manage/ring");
         Map<String, String> homes = TestGateway.inParallel(2, keys("user", 12), user -> {
             gateway.backendOf("/cart/", user);
             return operator.explain("cart", user).get("instance").asText();
@@ -82,7 +138,6 @@ class StatusPageTest {
         browser.submit("#add", "cart-3");
         browser.awaitText("#previewed", "of keys move", "0 live pins break");
         assertThat(browser.count("#moved path")).isBetween(60, 100);
-        browser.screenshot("light");
 
         browser.click("#rows tr:first-child button");
         browser.awaitText("#verdict", "Not safe to stop", "It is not draining");
@@ -99,17 +154,224 @@ class StatusPageTest {
     }
 
     @Test
-    void ofTwoRoutesWithOneIdTheChosenOneIsExplained() {
+    void theFirstRouteIsExplainedUntilAnotherIsChosenEvenWithTheSameId() {
         gateway.serve("twin", backend.instance("ring-id", "only"));
         open("twin", 1200, false);
 
-        browser.click("#route option[value='twin']");
+        assertThat(browser.text("#route option:checked")).isEqualTo("twin");
         browser.submit("#key", "user");
-        browser.awaitText("#explained .lead", "only", "ring");
+        browser.awaitText("#explained .lead", "only", "new");
 
         browser.click("#route option[value='twin-2']");
         browser.submit("#key", "user");
-        browser.awaitText("#explained .lead", "only", "new");
+        browser.awaitText("#explained .lead", "only", "ring");
+    }
+
+    @Test
+    void versionsShowTheirSharesAndSessionsAndARecall() {
+        gateway.serve(
+                "shop",
+                backend.instance("ring-id", "shop-1", "version", "v1"),
+                backend.instance("ring-id", "shop-2", "version", "v1"),
+                backend.instance("ring-id", "shop-3", "version", "v1"),
+                backend.instance("ring-id", "shop-4", "version", "v2"),
+                backend.instance("ring-id", "shop-5", "version", MARKUP));
+        List<String> homes = keys("user", 40).stream()
+                .map(user -> {
+                    gateway.backendOf("/shop/", user);
+                    return operator.explain("shop", user).get("instance").asText();
+                })
+                .toList();
+        int onCanary = Collections.frequency(homes, "shop-4");
+        assertThat(onCanary).isPositive();
+
+        open("shop", 360, false);
+        assertThat(tile("v1")).contains("\n90.0%", "3 instances", (40 - onCanary) + " sessions");
+        assertThat(tile("v2")).contains("\n10.0%", "1 instance", "\n" + onCanary + " session");
+        assertThat(tile(MARKUP)).contains("draining", "\n0.0%", "not in split.shares");
+        assertThat(browser.run("return document.documentElement.scrollWidth")).isEqualTo(360L);
+
+        gateway.serve(
+                "shop",
+                backend.instance("ring-id", "shop-1", "version", "v1"),
+                backend.instance("ring-id", "shop-2", "version", "v1"),
+                backend.instance("ring-id", "shop-3", "version", "v1"),
+                backend.instance("ring-id", "shop-4", "version", "v2"));
+        operator.post(
+                "/services/shop", Operator.JSON, "{\"instance\": \"shop-1\", \"drain\": true, \"deadline\": \"10m\"}");
+        open("shop", 1200, false);
+        browser.submit("#key", "user-7");
+        browser.click("#version option[value='v2']");
+        browser.submit("#add", "shop-5");
+        browser.awaitText("#previewed", "of keys move");
+        assertThat(Double.parseDouble(browser.text("#previewed b").replace("%", "")))
+                .as("about half of the canary's tenth")
+                .isBetween(3.0, 7.0);
+        browser.screenshot("status-page");
+
+        gateway.refresh(yaml("shares: { v1: 90, v2: 10 }, recall: [ v2 ]"));
+        browser.comeBack();
+        browser.awaitText("#versions", "recalled");
+        assertThat(tile("v1")).contains("100.0% of new sessions", "set to 90.0%");
+        assertThat(tile("v2")).contains("recalled", "\n0.0% of new sessions");
+    }
+
+    private static String tile(String version) {
+        return IntStream.rangeClosed(1, browser.count("#versions li"))
+                .mapToObj(i -> browser.text("#versions li:nth-child(" + i + ")"))
+                .filter(text -> text.startsWith(version))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    @Test
+    void onAPhoneADrainGetsADeadlineAndCountsDownToIt() {
+        gateway.serve(
+                "idle", backend.instance("ring-id", "a"), backend.instance("ring-id", "b", "note", "x".repeat(200)));
+        browser.open(uri("/ui/#service=idle"), 360, false);
+        browser.awaitText("#routes", "idle");
+        browser.click("#rows tr:last-child button");
+        browser.awaitText("#verdict", "Not safe to stop");
+
+        browser.submit("#deadline", "soon");
+        browser.awaitText("#drain-error", "deadline", "soon");
+        assertThat(browser.errors()).singleElement().asString().contains("400");
+        browser.run("document.getElementById('deadline').value = ''");
+        browser.submit("#deadline", "10m");
+        // The gateway's clock stands still, so only the page can have counted this.
+        browser.awaitText("#verdict", "draining", "ends in 9:5");
+        assertThat(browser.text("#drain-error")).isEmpty();
+        assertThat(operator.instance("idle", "b").get("secondsUntilDeadline").asInt())
+                .isEqualTo(600);
+        assertThat(browser.inSight("#stop")).isTrue();
+        browser.screenshot("deadline-phone");
+
+        browser.submit("#deadline", "90s");
+        browser.awaitText("#rows", "ends in 1:");
+        clock.advance(Duration.ofSeconds(90));
+        browser.comeBack();
+        browser.awaitText("#rows", "deadline passed");
+
+        browser.click("#drain");
+        browser.awaitText("#verdict", "active");
+        awaitNone(".countdown");
+    }
+
+    @Test
+    void whatIsSafeOnOneGatewayIsNotGreen() {
+        gateway.serve(
+                "odd", backend.instance("ring-id", "stays"), backend.instance("ring-id", "leaves", "weight", "0"));
+        open("odd", 1200, false);
+
+        browser.click("#rows tr:first-child button");
+
+        browser.awaitText("#verdict", "Safe on this gateway only", "Other gateways may have sessions");
+        assertThat(browser.text("#rows tr:first-child button")).isEqualTo("Safe on this gateway only");
+        assertThat(browser.count("#verdict .good, #rows button.good")).isZero();
+    }
+
+    @Test
+    void troubleInTheRegistryAndInOtherServicesShowsAtFirstSight() throws IOException {
+        try (Relay dark = new Relay(backend.port())) {
+            dark.goDark();
+            gateway.serve(
+                    "failing",
+                    backend.instance("ring-id", "well"),
+                    TestRegistry.instance(Programs.freePort(), "ring-id", MARKUP));
+            gateway.serve("silent", TestRegistry.instance(dark.port(), "ring-id", "mute"));
+            Socket unanswered = gateway.open("/silent/", TestGateway.USER + ": user");
+            await().pollInterval(Duration.ofMillis(50)).until(() -> {
+                clock.advance(Duration.ofMillis(250));
+                return operator.instance("silent", "mute").get("state").asText().equals("suspect");
+            });
+            keys("user", 40).forEach(user -> gateway.backendOf("/failing/", user));
+            gateway.registry().behave("twin", TestRegistry.Behaviour.THROWS);
+            gateway.awaitRead("twin");
+
+            open("odd", 360, false);
+
+            assertThat(browser.text("#trouble"))
+                    .contains(
+                            "The registry fails for twin.",
+                            "failing has 1 ejected instance: " + MARKUP,
+                            "silent has 1 suspect instance: mute");
+            assertThat(browser.inSight("#trouble")).isTrue();
+            assertThat(browser.text("#well")).isEmpty();
+            browser.screenshot("trouble-phone");
+            browser.click("#trouble a[href$='silent']");
+            browser.awaitText("#rows", "mute", "suspect");
+            unanswered.close();
+        } finally {
+            gateway.registry().behave("twin", TestRegistry.Behaviour.ANSWERS);
+            gateway.awaitRead("twin");
+            gateway.serve("failing", backend.instance("ring-id", "well"));
+            gateway.serve("silent", backend.instance("ring-id", "well"));
+        }
+        browser.comeBack();
+        browser.awaitText("#well", "No trouble");
+        assertThat(browser.count("#trouble li")).isZero();
+    }
+
+    @Test
+    void whileTheGatewayIsAwayNoVerdictStandsAndWhenItIsBackErrorsClear() throws IOException {
+        gateway.serve(
+                "odd", backend.instance("ring-id", "stays"), backend.instance("ring-id", "leaves", "weight", "0"));
+        open("odd", 1200, false);
+        browser.click("#rows tr:first-child button");
+        browser.awaitText("#verdict", "Safe on");
+
+        relay.cut();
+        browser.comeBack();
+
+        browser.awaitText("#trouble", "The gateway does not answer", "What you see is old");
+        assertThat(browser.text("#stop")).contains("Not known").doesNotContain("Safe", "Drain");
+        assertThat(browser.text("#rows")).contains("Not known").doesNotContain("Safe");
+        browser.click("#preview-removal");
+        browser.awaitText("#previewed", "does not answer");
+        browser.click("#rows tr:first-child button");
+
+        relay.mend();
+        browser.comeBack();
+
+        browser.awaitText("#verdict", "Safe on");
+        assertThat(browser.text("body")).doesNotContain("does not answer", "is old", "Not known");
+        assertOnlyCallsFailed();
+    }
+
+    @Test
+    void anAnswerThatIsOverdueMarksThePageAsOld() {
+        open("odd", 1200, false);
+        Sinks.Empty<HttpStatus> held = Sinks.empty();
+        guard = request -> held.asMono();
+        browser.comeBack();
+
+        browser.run("const now = Date.now; Date.now = () => now() + 25_000");
+
+        browser.awaitText("#trouble", "overdue", "What you see is old");
+        held.tryEmitEmpty();
+        awaitNone(".old");
+    }
+
+    @Test
+    void aWriteRepeatsTheCsrfCookieAndARefusalIsExplained() {
+        gateway.serve("odd", backend.instance("ring-id", "guarded"));
+        guard = request -> Mono.just(HttpStatus.FORBIDDEN)
+                .filter(status -> request.getMethod().equals(HttpMethod.POST)
+                        && !"t0ken".equals(request.getHeaders().getFirst("X-XSRF-TOKEN")));
+        open("odd", 1200, false);
+        browser.click("#rows button");
+        browser.awaitText("#drain", "Drain");
+
+        browser.click("#drain");
+        browser.awaitText("#drain-error", "403", "XSRF-TOKEN");
+        browser.run("document.cookie = 'OLD-XSRF-TOKEN=other'; document.cookie = 'XSRF-TOKEN=t0ken'");
+        browser.click("#drain");
+        browser.awaitText("#verdict", "The drain reaches");
+
+        guard = request -> Mono.just(HttpStatus.UNAUTHORIZED);
+        browser.comeBack();
+        browser.awaitText("#trouble", "You are not signed in");
+        assertOnlyCallsFailed();
     }
 
     @Test
@@ -121,7 +383,7 @@ class StatusPageTest {
                         .toArray(ServiceInstance[]::new));
         open("fleet", 1200, true);
         browser.awaitText("#shown", "50 of 1,000 instances");
-        browser.awaitText("#rows tr:first-child", "pod-777", "draining", "Safe to stop");
+        browser.awaitText("#rows tr:first-child", "pod-777", "draining", "Safe on this gateway only");
         assertThat(browser.count("#shares path")).isEqualTo(999);
         Object darkPage = browser.run("return getComputedStyle(document.body).backgroundColor");
         browser.screenshot("thousand-dark");
@@ -133,6 +395,8 @@ class StatusPageTest {
                 .isNotEqualTo(darkPage);
         assertThat(browser.run("return document.documentElement.scrollWidth")).isEqualTo(360L);
         browser.screenshot("thousand-phone");
+        // Every later read of the state would carry them.
+        gateway.serve("fleet", backend.instance("ring-id", "only"));
     }
 
     @Test
@@ -142,17 +406,19 @@ class StatusPageTest {
         warnings.raise(Warnings.Code.CLOCK_SKEW, "cart", "", MARKUP);
 
         open("odd", 360, false);
-        browser.awaitText("#warnings li", "clock-skew", MARKUP);
-        assertThat(browser.count("#warnings img, #warnings b")).isZero();
+        browser.awaitText("#warnings li", "clock-skew", "cart", MARKUP);
+        assertThat(browser.count("#warnings img")).isZero();
         browser.screenshot("warning-phone");
 
         warnings.clear(Warnings.Code.CLOCK_SKEW, "cart", "");
-        await().until(() -> browser.count("#warnings li") == 0);
+        browser.comeBack();
+        awaitNone("#warnings li");
     }
 
     @Test
     void markupInNamesAndMetadataShowsAsText() {
-        gateway.serve("odd", backend.instance("ring-id", MARKUP, MARKUP, "<script>alert(2)</script>"));
+        gateway.serve(
+                "odd", backend.instance("ring-id", MARKUP, "version", MARKUP, MARKUP, "<script>alert(2)</script>"));
         open("odd", 360, true);
 
         browser.awaitText("#rows", MARKUP);

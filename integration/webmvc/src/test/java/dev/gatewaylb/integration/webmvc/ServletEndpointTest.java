@@ -78,6 +78,8 @@ class ServletEndpointTest {
             assertThat(operator.get("/manage/ring/services/nope").body()).contains("404", "Unknown service");
             assertThat(operator.get("/manage/ring/ui", "Accept", "text/html").body())
                     .startsWith("<!doctype html>");
+            assertThat(operator.get("/manage/ring/ui/").headers().firstValue("Location"))
+                    .hasValue("../ui");
             assertThat(operator.get("/manage/ring/ui.js")
                             .headers()
                             .firstValue("Content-Type")

@@ -1,0 +1,56 @@
+// The chosen service's facts, versions and routes.
+
+import { $, badge, bar, count, el, fill, hints, percent, span, whole } from "./ui.dom.js";
+import { view } from "./ui.state.js";
+
+function showFacts({ fingerprint, registry, countsCover }, redis) {
+  const silence = registry.secondsSinceAnswer;
+  const fact = (label, value, bad) => el("li", bad ? "bad" : "", `${label} `, value);
+  fill($("facts"),
+    fact("Fingerprint", el("code", "", fingerprint)),
+    fact("Registry answered", el("b", "", silence == null ? "never" : `${span(silence)} ago`), registry.failing || silence == null),
+    redis && fact("Redis", el("b", "", redis), redis !== "up"),
+    fact("Counts cover", el("b", "", countsCover)));
+}
+
+function versionTile({ version, share, shareNow, recalled, instances, pins }) {
+  const status = recalled ? badge("recalled", "bad")
+    : instances === 0 ? badge("no instances", "warn")
+    : shareNow === 0 && badge(share > 0 ? "unavailable" : "draining", "warn");
+  return el("li", "card",
+    el("p", "lead", version || "No version", status),
+    el("p", "figures", el("span", "", el("b", "", percent(shareNow)), " of new sessions")),
+    bar("", shareNow),
+    el("p", "totals",
+      el("span", "", count(pins, "session")),
+      el("span", "", count(instances, "instance")),
+      el("span", "", share == null ? "not in split.shares" : `set to ${percent(share)}`)));
+}
+
+function pinsOf(group) {
+  const carried = { cookie: "cookie", "sealed-id": "session", "id-suffix": "session" }[group.sticky];
+  if (carried) {
+    return group.secondsSinceLastCookie == null ? `no ${carried} seen` : `last ${carried} seen ${span(group.secondsSinceLastCookie)} ago`;
+  }
+  return group.sticky === "none" ? "–" : [
+    group.pins == null ? "not known" : `${whole(group.pins)} of ${whole(group.maxPins)}`,
+    group.pinsInRedis != null && `${whole(group.pinsInRedis)} in Redis`,
+    group.pinsDropped > 0 && `${whole(group.pinsDropped)} dropped`,
+  ].filter(Boolean).join(", ");
+}
+
+function showRoutes({ routes, groups, notes }) {
+  fill($("routes"), ...routes.map(route => {
+    const group = groups.find(each => each.group === route.group) ?? {};
+    const sticky = group.sticky === "none" ? "none" : `${route.sticky}, ${span(group.ttlSeconds)}`;
+    return el("tr", "", el("td", "", route.route), el("td", "", el("code", "", route.key || "–")), el("td", "", sticky),
+      el("td", "", route.group), el("td", group.pinsDropped ? "bad" : "", pinsOf(group)), el("td", "number", whole(route.sessionsMoved)));
+  }));
+  fill($("notes"), ...hints(notes));
+}
+
+export function showService() {
+  showFacts(view.service, view.state.redis);
+  fill($("versions"), ...view.service.versions.map(versionTile));
+  showRoutes(view.service);
+}
