@@ -22,6 +22,9 @@ spring.cloud.gateway.server.webflux.routes:
       - { name: Ring, args: { key: "header:X-Shopper-None", sticky: none } }
       - Retry=2
 
+# Until the canary is started, v2 has no instance and v1 gets its share too.
+gateway.ring.services.counter.split.shares: { v1: 75, v2: 25 }
+
 # The demo's controls have no login, so it listens on loopback only.
 server.address: 127.0.0.1
 

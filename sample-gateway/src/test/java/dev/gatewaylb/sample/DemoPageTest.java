@@ -5,24 +5,34 @@ import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.testing.Browser;
 import dev.gatewaylb.testing.Client;
+import dev.gatewaylb.testing.Relay;
+import java.io.IOException;
+import java.net.URI;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.springframework.context.ConfigurableApplicationContext;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The demo as a visitor sees it, and with it the endpoint on the newer Spring line. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class DemoPageTest {
 
     @AutoClose
     static ConfigurableApplicationContext gateway;
 
     static Client client;
+
+    @AutoClose
+    static Browser started;
 
     @BeforeAll
     static void start() {
@@ -32,28 +42,61 @@ class DemoPageTest {
     }
 
     @Test
+    @Order(1) // It needs the fleet as it starts.
     void addingAndDrainingBreakSessionsOnlyWithoutPinsAndAKillBreaksItsOwn() {
-        try (Browser browser = Browser.start()) {
-            browser.open(client.uri("/demo"), 1200, false);
-            browser.awaitText("#backends", "backend-3");
-            eventually(() -> browser.text("#memory .hint").matches("(?s)\\d{3,} sessions.*"));
-            assertThat(broken(browser, "none")).isZero();
+        Browser browser = browser();
+        browser.open(client.uri("/demo"), 1200, false);
+        browser.awaitText("#backends", "backend-3");
+        eventually(() -> browser.text("#memory .hint").matches("(?s)\\d{3,} sessions.*"));
+        assertThat(broken(browser, "none")).isZero();
 
-            browser.click("#add");
-            eventually(() -> broken(browser, "none") >= 10);
-            browser.awaitText("#backends", "backend-4");
-            int afterAdding = broken(browser, "none");
-            browser.click("[aria-label='Drain backend-1']");
-            browser.awaitText("#backends", "draining");
-            eventually(() -> broken(browser, "none") >= afterAdding + 15);
-            assertThat(broken(browser, "memory")).isZero();
-            browser.screenshot("demo");
+        browser.click("#add");
+        eventually(() -> broken(browser, "none") >= 10);
+        browser.awaitText("#backends", "backend-4");
+        int afterAdding = broken(browser, "none");
+        browser.click("[aria-label='Drain backend-1']");
+        browser.awaitText("#backends", "draining");
+        eventually(() -> broken(browser, "none") >= afterAdding + 15);
+        assertThat(broken(browser, "memory")).isZero();
+        browser.screenshot("demo");
 
-            browser.click("[aria-label='Kill backend-2']");
-            eventually(() -> broken(browser, "memory") >= 10);
-            assertThat(browser.text("#memory .hint")).endsWith(" 0 failed");
-            assertThat(browser.errors()).isEmpty();
+        browser.click("[aria-label='Kill backend-2']");
+        eventually(() -> broken(browser, "memory") >= 10);
+        assertThat(browser.text("#memory .hint")).endsWith(" 0 failed");
+        assertThat(browser.errors()).isEmpty();
+    }
+
+    @Test
+    void onAPhoneAVisitorRecallsACanaryAndSeesTheDialogAndAnOutageEnd() throws IOException {
+        Browser browser = browser();
+        try (Relay relay = new Relay(client.port())) {
+            browser.open(URI.create("http://127.0.0.1:" + relay.port() + "/demo"), 360, false);
+            browser.awaitText("#backends", "v1");
+            relay.cut();
+            browser.awaitText("#away", "figures are old");
+            browser.click("#run");
+            eventually(() -> !browser.text("#error").isEmpty());
+            relay.mend();
+            eventually(() -> (browser.text("#away") + browser.text("#error")).isEmpty());
+
+            browser.click("#run");
+            browser.awaitText("#backends", "v2");
+            browser.click("#recall");
+            browser.enter("iframe");
+            browser.awaitText("#versions", "recalled");
+            eventually(() -> Boolean.TRUE.equals(browser.run("return innerHeight >= document.body.offsetHeight")));
+            browser.click("#rows tr:last-child button");
+            browser.awaitText("#metadata", "ring-id");
+            eventually(() -> browser.inSight("#stop"));
         }
+    }
+
+    /** Started on demand, so that the test without a browser runs where there is none. */
+    private static Browser browser() {
+        if (started == null) {
+            started = Browser.start();
+        }
+        return started;
     }
 
     private static int broken(Browser browser, String sticky) {
@@ -65,6 +108,7 @@ class DemoPageTest {
     }
 
     @Test
+    @Order(0)
     void theEndpointExplainsPreviewsAndDrains() {
         String home = json(client.get("/counter", Client.USER, "alice"))
                 .get("backend")

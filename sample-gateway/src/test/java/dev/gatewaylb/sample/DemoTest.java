@@ -7,6 +7,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -68,6 +69,19 @@ class DemoTest {
 
         runPrinted("remove it");
         assertOnlyUsersMoveFrom(null);
+
+        assertThat(runPrinted("run a canary")).contains("backend-5", "v2");
+        await().untilAsserted(() -> assertThat(newUsers(10)).contains("backend-5"));
+        assertThat(Collections.frequency(newUsers(100), "backend-5")).isBetween(10, 40);
+        assertOnlyUsersMoveFrom(null);
+
+        runPrinted("recall it");
+        await().until(() -> visitor.send("GET", "/actuator/ring").body().contains("\"recalled\":true"));
+        assertOnlyUsersMoveFrom("backend-5");
+        assertThat(newUsers(20)).doesNotContain("backend-5");
+
+        assertThat(runPrinted("run a canary")).doesNotContain("backend-6");
+        await().untilAsserted(() -> assertThat(newUsers(10)).contains("backend-5"));
         assertThat(runPrinted("list them"))
                 .contains("backend-1", "DRAINING", "backend-3", "backend-4")
                 .doesNotContain("backend-2");

@@ -14,39 +14,51 @@ import reactor.core.scheduler.Schedulers;
 
 /** Lets a visitor change the fleet. Every call answers with the backends as they then are. */
 @RestController
-@RequestMapping("/demo/backends")
+@RequestMapping("/demo")
 @Profile("demo")
 final class DemoControls {
 
     private final DemoFleet fleet;
+    private final DemoCanary canary;
 
-    DemoControls(DemoFleet fleet) {
+    DemoControls(DemoFleet fleet, DemoCanary canary) {
         this.fleet = fleet;
+        this.canary = canary;
     }
 
-    @GetMapping
+    @GetMapping("/backends")
     List<Status> list() {
         return fleet.list();
     }
 
-    @PostMapping
+    @PostMapping("/backends")
     Mono<List<Status>> add() {
-        return change(fleet::add);
+        return change(() -> fleet.add(DemoFleet.STABLE));
     }
 
-    @PostMapping("/{name}/drain")
+    @PostMapping("/backends/{name}/drain")
     Mono<List<Status>> drain(@PathVariable String name) {
         return change(() -> fleet.drain(name));
     }
 
-    @PostMapping("/{name}/kill")
+    @PostMapping("/backends/{name}/kill")
     Mono<List<Status>> kill(@PathVariable String name) {
         return change(() -> fleet.kill(name));
     }
 
-    @DeleteMapping("/{name}")
+    @DeleteMapping("/backends/{name}")
     Mono<List<Status>> remove(@PathVariable String name) {
         return change(() -> fleet.remove(name));
+    }
+
+    @PostMapping("/canary")
+    Mono<List<Status>> runCanary() {
+        return change(canary::run);
+    }
+
+    @PostMapping("/canary/recall")
+    Mono<List<Status>> recallCanary() {
+        return change(canary::recall);
     }
 
     private Mono<List<Status>> change(Runnable change) {

@@ -22,6 +22,9 @@ final class DemoFleet implements ReactiveDiscoveryClient, AutoCloseable {
 
     static final String SERVICE = "counter";
 
+    static final String STABLE = "v1";
+    static final String CANARY = "v2";
+
     private static final int FIRST_BACKENDS = 3;
     private static final int MAX_BACKENDS = 20;
 
@@ -33,12 +36,16 @@ final class DemoFleet implements ReactiveDiscoveryClient, AutoCloseable {
     }
 
     /** A backend as a visitor sees it. */
-    record Status(String name, int port, State state) {}
+    record Status(String name, String version, int port, State state) {}
 
-    private record Member(int number, CounterBackend backend, State state) {
+    private record Member(int number, String version, CounterBackend backend, State state) {
 
         Status status() {
-            return new Status(nameOf(number), backend.port(), state);
+            return new Status(nameOf(number), version, backend.port(), state);
+        }
+
+        Member in(State next) {
+            return new Member(number, version, backend, next);
         }
     }
 
@@ -50,7 +57,7 @@ final class DemoFleet implements ReactiveDiscoveryClient, AutoCloseable {
     DemoFleet(ApplicationEventPublisher events) {
         this.events = events;
         for (int i = 0; i < FIRST_BACKENDS; i++) {
-            start();
+            start(STABLE);
         }
     }
 
@@ -61,12 +68,12 @@ final class DemoFleet implements ReactiveDiscoveryClient, AutoCloseable {
                 .toList();
     }
 
-    synchronized void add() {
+    synchronized void add(String version) {
         if (members.size() >= MAX_BACKENDS) {
             throw new ResponseStatusException(
                     HttpStatus.CONFLICT, "The demo runs at most " + MAX_BACKENDS + " backends. Remove one first.");
         }
-        start();
+        start(version);
         announce();
     }
 
@@ -75,7 +82,7 @@ final class DemoFleet implements ReactiveDiscoveryClient, AutoCloseable {
         if (member.state() == State.KILLED) {
             throw new ResponseStatusException(HttpStatus.CONFLICT, name + " is dead. It can only be removed.");
         }
-        members.put(name, new Member(member.number(), member.backend(), State.DRAINING));
+        members.put(name, member.in(State.DRAINING));
         announce();
     }
 
@@ -83,7 +90,7 @@ final class DemoFleet implements ReactiveDiscoveryClient, AutoCloseable {
     synchronized void kill(String name) {
         Member member = find(name);
         member.backend().stop();
-        members.put(name, new Member(member.number(), member.backend(), State.KILLED));
+        members.put(name, member.in(State.KILLED));
     }
 
     synchronized void remove(String name) {
@@ -117,8 +124,13 @@ final class DemoFleet implements ReactiveDiscoveryClient, AutoCloseable {
 
     private static ServiceInstance instance(Status backend) {
         // The ports are random, so ring-id is what gives a user the same backend in every run of the demo.
-        Map<String, String> metadata =
-                Map.of("ring-id", backend.name(), "ring-draining", String.valueOf(backend.state() == State.DRAINING));
+        Map<String, String> metadata = Map.of(
+                "ring-id",
+                backend.name(),
+                "version",
+                backend.version(),
+                "ring-draining",
+                String.valueOf(backend.state() == State.DRAINING));
         return new DefaultServiceInstance(
                 backend.name(), SERVICE, CounterBackend.HOST, backend.port(), false, metadata);
     }
@@ -127,9 +139,9 @@ final class DemoFleet implements ReactiveDiscoveryClient, AutoCloseable {
         return "backend-" + number;
     }
 
-    private void start() {
+    private void start(String version) {
         String name = nameOf(++started);
-        members.put(name, new Member(started, new CounterBackend(name), State.RUNNING));
+        members.put(name, new Member(started, version, new CounterBackend(name), State.RUNNING));
     }
 
     private Member find(String name) {

@@ -13,7 +13,7 @@ final class DemoGuide implements ApplicationListener<ApplicationReadyEvent> {
     private static final String GUIDE = """
 
             The demo is running: a gateway, and three backends that each count a user's visits in memory.
-            Open $URL/demo in a browser to add, drain and kill backends under traffic, and watch the ring.
+            Open $URL/demo in a browser to add, drain and kill backends or run a canary under traffic, and watch the ring.
 
             Or, in another terminal, repeat this. The same backend answers, and the count goes up:
 
@@ -25,6 +25,8 @@ final class DemoGuide implements ApplicationListener<ApplicationReadyEvent> {
               curl -X POST $URL/demo/backends/backend-1/drain   # it keeps its users and gets no new ones
               curl -X POST $URL/demo/backends/backend-2/kill    # a crash: only its users move, with no error
               curl -X DELETE $URL/demo/backends/backend-2       # remove it from the registry
+              curl -X POST $URL/demo/canary                     # run a canary: v2 gets a quarter of the new users
+              curl -X POST $URL/demo/canary/recall              # recall it: its users move to v1, and only they
               curl $URL/demo/backends                           # list them
 
             Ctrl-C stops everything.
