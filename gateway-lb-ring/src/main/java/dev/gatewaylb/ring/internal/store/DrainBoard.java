@@ -5,7 +5,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** The drains that all gateways share. It never connects by itself: it works while {@link SharedPinStores#inUse()}. */
 public interface DrainBoard {
-    /** Of an operator's drain, in epoch milliseconds. */
+    /** Of an operator's drain, in epoch milliseconds. Every time that a follower gives or gets is by its own clock. */
     record Times(long began, long deadline) {
         public static final long NO_DEADLINE = 0;
     }

@@ -33,7 +33,8 @@ public interface Roster {
      *
      * @param reports by gateway, each made after the question
      * @param settled false just after this gateway has reached the server, when others may have yet to sign on
-     * @param since when the roster began or a gateway last left it: what was seen before then may be forgotten
+     * @param since when the roster began or a gateway last left it, by this gateway's clock: what was seen before then
+     *     may be forgotten
      */
     record Replies(Map<String, String> reports, List<Silent> silent, boolean settled, long since) {}
 

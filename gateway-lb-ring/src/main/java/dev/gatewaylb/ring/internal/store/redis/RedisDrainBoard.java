@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.gatewaylb.ring.internal.store.DrainBoard;
@@ -13,10 +14,14 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
+import java.util.function.LongUnaryOperator;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** All services' drains, in two small hashes that every gateway polls, renews and, if they are lost, restores. */
+/**
+ * All services' drains, in two small hashes that every gateway polls, renews and, if they are lost, restores. Their times
+ * are by Redis's clock, so that one gateway's wrong clock ends no drain early.
+ */
 final class RedisDrainBoard implements DrainBoard {
     private static final Duration LEASE = Duration.ofMinutes(10);
     private static final Duration INTERVAL = Duration.ofMillis(400);
@@ -28,6 +33,9 @@ final class RedisDrainBoard implements DrainBoard {
     private volatile @Nullable RedisCalls calls;
     private volatile String epoch = "";
     private volatile Map<String, String> fields = Map.of();
+
+    /** Null until Redis has first answered. No drain is sent before that. */
+    private volatile @Nullable ClockOffset offset;
 
     RedisDrainBoard(Layout layout, Supplier<InstantSource> clock) {
         this.keys = new String[] {layout.drains(), layout.drainTimes()};
@@ -49,7 +57,7 @@ final class RedisDrainBoard implements DrainBoard {
     /** Nobody could undrain any more, so the drains end here. */
     void detach() {
         calls = null;
-        publish(null, List.of(""));
+        publish(null, "", Map.of());
     }
 
     @Override
@@ -66,7 +74,7 @@ final class RedisDrainBoard implements DrainBoard {
     public synchronized Watch watch(String service, Follower follower) {
         Watcher watcher = new Watcher(prefix(service), follower);
         watchers.add(watcher);
-        watcher.read(fields);
+        watcher.read(fields, requireNonNullElse(offset, ClockOffset.NONE));
         return () -> watchers.remove(watcher);
     }
 
@@ -75,29 +83,40 @@ final class RedisDrainBoard implements DrainBoard {
         if (open == null) {
             return completedFuture(false);
         }
+        long sent = clock.get().millis();
         // One connection answers in the order in which Redis ran the scripts, so the last reply is the latest.
         return open.call(
                         operation,
                         Layout.DRAINS,
-                        redis -> DRAINS.run(redis, keys, arguments(change)).thenAccept(reply -> publish(open, reply)))
+                        redis -> DRAINS.run(redis, keys, arguments(change))
+                                .thenAccept(reply -> received(open, reply, sent)))
                 .handle((done, error) -> error == null);
     }
 
     private Object[] arguments(String... change) {
-        List<Object> arguments =
-                new ArrayList<>(List.of(epoch, LEASE.toSeconds(), clock.get().millis()));
-        watchers.forEach(watcher -> watcher.tell(fields, arguments));
+        List<Object> arguments = new ArrayList<>(List.of(epoch, LEASE.toSeconds()));
+        ClockOffset known = offset;
+        if (known != null) {
+            watchers.forEach(watcher -> watcher.tell(fields, known, arguments));
+        }
         arguments.addAll(List.of(change));
         return arguments.toArray();
     }
 
-    private synchronized void publish(@Nullable RedisCalls from, List<Object> reply) {
+    private synchronized void received(RedisCalls from, List<Object> reply, long sent) {
+        offset = requireNonNullElse(offset, ClockOffset.NONE)
+                .corrected(
+                        Long.parseLong((String) reply.get(1)), sent, clock.get().millis());
+        publish(from, (String) reply.get(0), Script.pairs(reply.subList(2, reply.size())));
+    }
+
+    private synchronized void publish(@Nullable RedisCalls from, String latestEpoch, Map<String, String> latest) {
         if (from != calls) {
             return;
         }
-        epoch = (String) reply.get(0);
-        fields = Script.pairs(reply.subList(1, reply.size()));
-        watchers.forEach(watcher -> watcher.read(fields));
+        epoch = latestEpoch;
+        fields = latest;
+        watchers.forEach(watcher -> watcher.read(fields, requireNonNullElse(offset, ClockOffset.NONE)));
     }
 
     private static String prefix(String service) {
@@ -105,24 +124,36 @@ final class RedisDrainBoard implements DrainBoard {
     }
 
     private record Watcher(String prefix, Follower follower) {
-        void read(Map<String, String> fields) {
-            follower.read(drained(fields), seen(fields));
+        void read(Map<String, String> fields, ClockOffset offset) {
+            Map<String, Times> drained = drained(fields);
+            drained.replaceAll((instance, times) -> converted(times, offset::toLocal));
+            Map<String, Long> seen = seen(fields);
+            seen.replaceAll((instance, began) -> offset.toLocal(began));
+            follower.read(drained, seen);
         }
 
-        void tell(Map<String, String> fields, List<Object> arguments) {
+        void tell(Map<String, String> fields, ClockOffset offset, List<Object> arguments) {
             drained(fields).forEach((instance, times) -> {
                 if (follower.has(instance)) {
                     arguments.addAll(List.of("keep", prefix + instance, format(times)));
                 }
             });
             follower.unshared()
-                    .forEach((instance, times) -> arguments.addAll(List.of("set", prefix + instance, format(times))));
+                    .forEach((instance, times) -> arguments.addAll(
+                            List.of("set", prefix + instance, format(converted(times, offset::toRedis)))));
             Map<String, Long> seen = follower.seen();
-            seen.forEach((instance, began) -> arguments.addAll(List.of("seen", prefix + instance, began)));
+            seen.forEach(
+                    (instance, began) -> arguments.addAll(List.of("seen", prefix + instance, offset.toRedis(began))));
             // The next drain must not inherit this one's start. If this gateway merely lags, the others put it back.
             seen(fields).keySet().stream()
                     .filter(instance -> follower.has(instance) && !seen.containsKey(instance))
                     .forEach(instance -> arguments.addAll(List.of("unseen", prefix + instance, "")));
+        }
+
+        private static Times converted(Times times, LongUnaryOperator convert) {
+            return new Times(
+                    convert.applyAsLong(times.began()),
+                    times.deadline() == Times.NO_DEADLINE ? Times.NO_DEADLINE : convert.applyAsLong(times.deadline()));
         }
 
         private static String format(Times times) {

@@ -208,7 +208,7 @@ final class RedisRoster implements Roster {
                     && polled.epoch().equals(reading.epoch())
                     && steady != null
                     && clock.nanos() - steady >= WAIT.toNanos();
-            return new Replies(reports, silent, settled, reading.since());
+            return new Replies(reports, silent, settled, clock.millis() - (reading.now() - reading.since()));
         }
 
         CompletableFuture<Reading> run(String verb, Object... more) {
@@ -220,7 +220,7 @@ final class RedisRoster implements Roster {
             return calls.call(Operation.REPORT, Layout.DRAINS, redis -> {
                         // Decided as the command is sent, so that none puts a gateway back that has left.
                         String sent = this.equals(membership) ? verb : "leave";
-                        Stream<Object> common = Stream.of(sent, name, keep, clock.millis());
+                        Stream<Object> common = Stream.of(sent, name, keep);
                         return GATEWAYS.run(
                                 redis,
                                 keys,

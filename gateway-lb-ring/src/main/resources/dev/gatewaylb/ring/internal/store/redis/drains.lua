@@ -1,12 +1,13 @@
 -- Changes and reads the drains. KEYS[1], which release 0.1 shares, maps "<service> <instance>" to the second at which an
 -- operator's drain lapses. KEYS[2] has the times: "<began> <deadline>" under "operator <field>", and for a drain by the
--- registry or a split, "<began> <lapses>" under "seen <field>".
--- ARGV is the epoch that the caller knows, the lease in seconds, the caller's time, then triples of verb, field and value.
--- Returns {epoch, then pairs of a field of KEYS[2] and its value}.
+-- registry or a split, "<began> <lapses>" under "seen <field>". All times are by Redis's clock.
+-- ARGV is the epoch that the caller knows, the lease in seconds, then triples of verb, field and value.
+-- Returns {epoch, now, then pairs of a field of KEYS[2] and its value}.
 local key, timesKey = unpack(KEYS)
-local known, lease, clock = ARGV[1], tonumber(ARGV[2]), ARGV[3]
+local known, lease = ARGV[1], tonumber(ARGV[2])
 local time = redis.call('TIME')
 local now = tonumber(time[1])
+local millis = string.format('%.0f', now * 1000 + math.floor(time[2] / 1000))
 local MOST_SEEN, NO_DEADLINE = 10000, '0'
 
 local function read(hash)
@@ -33,7 +34,7 @@ local function setTimes(field, value)
 end
 local function split(value) return string.match(value or '', '^(%d+) (%d+)') end
 
-for i = 4, #ARGV, 3 do
+for i = 3, #ARGV, 3 do
   local verb, field, value = ARGV[i], ARGV[i + 1], ARGV[i + 2]
   local lapses, operator, seen = tonumber(drains[field]), 'operator ' .. field, 'seen ' .. field
   if verb == 'clear' then
@@ -71,11 +72,11 @@ for field, lapses in pairs(drains) do
     redis.call('HDEL', key, field)
     drains[field] = nil
   elseif not times['operator ' .. field] then
-    setTimes('operator ' .. field, clock .. ' ' .. NO_DEADLINE)
+    setTimes('operator ' .. field, millis .. ' ' .. NO_DEADLINE)
   end
 end
 
-local reply = {epoch}
+local reply = {epoch, millis}
 for field, value in pairs(times) do
   local kind, drain = string.match(field, '^(%S+) (.*)$')
   if (kind == 'operator' and not drains[drain]) or (kind == 'seen' and tonumber((select(2, split(value)))) <= now) then
@@ -86,7 +87,7 @@ for field, value in pairs(times) do
   end
 end
 
-if #reply > 1 and redis.call('TTL', timesKey) < lease * 1.5 then redis.call('EXPIRE', timesKey, lease * 2) end
+if #reply > 2 and redis.call('TTL', timesKey) < lease * 1.5 then redis.call('EXPIRE', timesKey, lease * 2) end
 -- Always under one and a half leases, which is how gateways.lua notices release 0.1.
 if redis.call('TTL', key) < lease * 1.25 then redis.call('EXPIRE', key, math.floor(lease * 1.45)) end
 return reply

@@ -1,9 +1,9 @@
 -- Keeps the caller on the roster of gateways, and reads it. A field "gateway <name>" holds "<seen> <forgotten> <answered>":
 -- two times by Redis's clock, and the last question that the gateway has answered. "asked" is the last question, "epoch"
--- shows a loss of data, and "since" is when a gateway last took its knowledge away, by that gateway's clock.
+-- shows a loss of data, and "since" is when a gateway last took its knowledge away, also by Redis's clock.
 -- Returns {now, then each field and its value}.
 local roster, drains, report = unpack(KEYS)
-local verb, name, keep, clock = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
+local verb, name, keep = ARGV[1], ARGV[2], tonumber(ARGV[3])
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local MOST, BEAT, REPORT_LIFE = 500, 900, 10000
@@ -36,17 +36,17 @@ end
 
 if not fields.epoch then
   put('epoch', time[1] .. '.' .. time[2])
-  put('since', clock)
+  put('since', number(now))
 end
 
 local own = 'gateway ' .. name
 local seen, _, answered = parse(fields[own])
 if verb == 'leave' then
-  put('since', number(math.max(tonumber(clock), tonumber(fields.since))))
+  put('since', number(math.max(now, tonumber(fields.since))))
   redis.call('HDEL', roster, own)
 elseif verb == 'answer' then
-  redis.call('SET', report, ARGV[6], 'PX', REPORT_LIFE)
-  enter(own, now, now + keep, ARGV[5])
+  redis.call('SET', report, ARGV[5], 'PX', REPORT_LIFE)
+  enter(own, now, now + keep, ARGV[4])
 elseif verb ~= 'read' or not seen or now - seen >= BEAT then
   enter(own, now, now + keep, answered or 0)
   -- Release 0.1 is on no roster. But at each poll it raises this key's life from under 900 s to 1200 s, as no other does.
@@ -59,7 +59,7 @@ end
 if verb == 'ask' then
   put('asked', number(math.max(now, (fields.asked or 0) + 1)))
 elseif verb == 'restore' then
-  for i = 5, #ARGV, 3 do
+  for i = 4, #ARGV, 3 do
     local field = 'gateway ' .. ARGV[i]
     if not fields[field] then enter(field, tonumber(ARGV[i + 1]), tonumber(ARGV[i + 2]), 0) end
   end

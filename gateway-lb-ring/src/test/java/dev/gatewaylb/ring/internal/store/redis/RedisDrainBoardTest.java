@@ -3,9 +3,12 @@ package dev.gatewaylb.ring.internal.store.redis;
 import static dev.gatewaylb.ring.internal.store.redis.Follower.OPEN_ENDED;
 import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import dev.gatewaylb.ring.internal.store.DrainBoard.Times;
 import dev.gatewaylb.ring.internal.store.Roster;
+import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +18,36 @@ import org.junit.jupiter.api.Test;
 
 class RedisDrainBoardTest extends ReplicasFixture {
     static final Times TEN_MINUTES = new Times(1_893_456_000_000L, 1_893_456_600_000L);
+
+    /** In step with Redis, so that times reach it as they are. */
+    @Override
+    Replica replica() {
+        return replica(PATIENT, Clock.systemUTC());
+    }
+
+    @Test
+    void aGatewayWithASlowClockBringsNoDrainForward() {
+        Clock slow = Clock.offset(Clock.systemUTC(), Duration.ofMinutes(-10));
+        Follower right = new Follower(replica(), "cart");
+        Follower wrong = new Follower(replica(PATIENT, slow), "cart");
+        long now = Instant.now().toEpochMilli();
+        Times asked = new Times(now - 600_000, now - 300_000);
+
+        wrong.seen = Map.of("b", asked.began());
+        wrong.drain("a", asked);
+
+        assertThat(wrong.drained).containsValue(asked);
+        soon().until(() -> right.drained.containsKey("a"));
+        assertThat(right.drained.get("a").deadline()).isCloseTo(now + 300_000, within(30_000L));
+        assertThat(right.earliest.get("b")).isCloseTo(now, within(30_000L));
+    }
+
+    @Test
+    void aSlowAnswerIsNotTakenForAWrongClock() {
+        assertThat(ClockOffset.NONE.corrected(9_000, 0, 9_001)).isEqualTo(ClockOffset.NONE);
+        assertThat(ClockOffset.NONE.corrected(9_000, 0, 1).millis()).isEqualTo(8_999);
+        assertThat(ClockOffset.NONE.corrected(0, 9_000, 9_001).millis()).isEqualTo(-9_000);
+    }
 
     @Test
     void aDrainReachesRunningAndLaterGatewaysOfItsServiceAlone() {
@@ -102,9 +135,12 @@ class RedisDrainBoardTest extends ReplicasFixture {
 
         asRelease01("clear", "cart a");
         replica.stores.drains().share().join();
+        long before = Instant.now().toEpochMilli();
         asRelease01("set", "cart a");
         replica.stores.drains().share().join();
-        assertThat(follower.drained).isEqualTo(Map.of("a", new Times(clock.millis(), Times.NO_DEADLINE)));
+        assertThat(follower.drained.get("a").began())
+                .isBetween(before, Instant.now().toEpochMilli());
+        assertThat(follower.drained.get("a").deadline()).isEqualTo(Times.NO_DEADLINE);
     }
 
     /** Runs the script that release 0.1 polls with. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.store.Roster;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -45,16 +46,20 @@ class RedisRosterTest extends ReplicasFixture {
     @Test
     void aGatewayThatStopsLeavesOnlyTheTimeAndASilentOneIsForgottenInTheEnd() {
         Replica asking = replica();
-        Replica stopping = replica();
-        redis.call("HSET", ROSTER, "gateway long-dead", "1 2 0");
+        Replica stopping = replica(Duration.ofMinutes(-10));
+        redis.call("HSET", ROSTER, "gateway long-dead", "1 2 0", "since", "1");
+        long before = Instant.now().toEpochMilli();
         clock.advance(Duration.ofMinutes(1));
 
         stopping.stores.close();
 
         Roster.Replies replies = asking.stores.roster().ask();
         assertThat(replies.silent()).isEmpty();
-        assertThat(replies.since()).isEqualTo(clock.millis());
-        assertThat(redis.call("HGET", ROSTER, "since")).containsExactly("1893456060000");
+        long after = Instant.now().toEpochMilli();
+        assertThat(replies.since())
+                .as("by the asker's clock")
+                .isBetween(clock.millis() - (after - before), clock.millis());
+        assertThat(Long.parseLong(redis.call("HGET", ROSTER, "since").get(0))).isBetween(before, after);
     }
 
     @Test
