@@ -35,10 +35,14 @@ final class SplitWarnings {
             return null;
         } else if (running.stream().allMatch(Versions.Version::recalled)) {
             return "every instance is of a recalled version, so they serve anyway. Start instances of another version.";
-        } else if (split.shares().isEmpty()) {
-            return null;
         }
         String entry = "metadata entry '" + Printable.of(split.by()) + "'";
+        if (split.shares().isEmpty()) {
+            return running.stream().allMatch(each -> each.name().isEmpty())
+                    ? "no instance has the " + entry
+                            + ", so split.recall moves no session. Give them one, or set split.by."
+                    : null;
+        }
         if (!members.versions().divide()) {
             return "no version with a share has an instance, so the others serve anyway. The instances' " + entry
                     + " says: "

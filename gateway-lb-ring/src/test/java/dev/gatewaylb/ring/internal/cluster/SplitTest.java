@@ -192,6 +192,15 @@ class SplitTest {
     }
 
     @Test
+    void aRecallAmongInstancesThatNameNoVersionWarns() {
+        Bench bench = bench(Sticky.MEMORY, "recall: v2", "a", "b");
+        assertThat(warnings(bench)).contains("split-unmatched", "split.recall moves no session");
+
+        bench.list("a", "v2-b");
+        assertThat(warnings(bench)).isEqualTo("[]");
+    }
+
+    @Test
     void aVersionMatchesThoughBootDropsSignsFromItsName() {
         Bench bench = bench(Sticky.NONE, "shares: { 1.4.0+b7: 100%, 1.3: 0 }", "1.4.0+B7-a", "1.3-a");
 
