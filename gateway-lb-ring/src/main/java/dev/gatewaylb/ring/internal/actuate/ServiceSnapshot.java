@@ -95,6 +95,8 @@ record ServiceSnapshot(
         Versions.Version version = members.versions().of(member);
         boolean over = (drain != null && now >= drain.deadline()) || (version != null && version.recalled());
         // By then every session is treated alike, so any name shows whether they have somewhere to go.
-        return over && Decider.evicts(members, member, member.id(), now) ? Usage.Takes.NOTHING : Usage.Takes.PINNED;
+        return over && Decider.evicts(members, member, member.id(), suppliers.eligible(), now)
+                ? Usage.Takes.NOTHING
+                : Usage.Takes.PINNED;
     }
 }

@@ -8,7 +8,9 @@ import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A group's streams and WebSockets, whose sessions are in use though no request comes. It keeps their pins alive, and
@@ -25,18 +27,28 @@ public final class OpenStreams {
     /** A chunked response gets this long to show that it is a page and no stream. */
     private static final long PAGE_NANOS = Duration.ofSeconds(1).toNanos();
 
+    /**
+     * For this long, what the suppliers allowed a request is what they would allow its reconnect. If that is no other
+     * instance, closing the stream would only bring it back.
+     */
+    private static final long VERDICT_MILLIS = 60_000;
+
     private static final class Open {
         final Member member;
         final RequestView request;
+        final @Nullable Set<String> eligible;
+        final long opened;
         final long openedNanos;
         volatile long renewed;
         boolean disconnected;
 
-        Open(Member member, RequestView request, RingClock clock) {
+        Open(Member member, RequestView request, @Nullable Set<String> eligible, RingClock clock) {
             this.member = member;
             this.request = request;
             this.openedNanos = clock.nanos();
-            this.renewed = clock.millis();
+            this.eligible = eligible;
+            this.opened = clock.millis();
+            this.renewed = opened;
         }
     }
 
@@ -49,8 +61,8 @@ public final class OpenStreams {
         this.group = group;
     }
 
-    public void opened(Session session, Member member, RequestView request) {
-        streams.put(session, new Open(member, request, group.service().clock()));
+    public void opened(Session session, Member member, RequestView request, @Nullable Set<String> eligible) {
+        streams.put(session, new Open(member, request, eligible, group.service().clock()));
     }
 
     public void closed(Session session) {
@@ -69,11 +81,22 @@ public final class OpenStreams {
                 open.renewed = now;
                 session.keepAlive();
             }
-            if (open.member.draining() && !open.disconnected && isEvicted(session, open, now)) {
-                open.disconnected = true;
-                open.request.disconnect();
-            }
+            closeIfEvicted(session, open, now);
         });
+    }
+
+    /** In place of {@link #tend}, once the group is closed and has no pins to renew. Returns whether any stream is left. */
+    public boolean windDown() {
+        long now = group.service().now();
+        streams.forEach((session, open) -> closeIfEvicted(session, open, now));
+        return !streams.isEmpty();
+    }
+
+    private void closeIfEvicted(Session session, Open open, long now) {
+        if (open.member.draining() && !open.disconnected && isEvicted(session, open, now)) {
+            open.disconnected = true;
+            open.request.disconnect();
+        }
     }
 
     /** At the moment when the session's next request would move, so that the client reconnects elsewhere. */
@@ -81,7 +104,8 @@ public final class OpenStreams {
         Pin pin = session.pin();
         String key = session.key();
         String name = key != null ? key : pin != null ? Query.keyOf(pin) : Long.toString(open.openedNanos);
+        Set<String> eligible = now - open.opened < VERDICT_MILLIS ? open.eligible : null;
         return (open.request.isUpgrade() || group.service().clock().nanos() - open.openedNanos >= PAGE_NANOS)
-                && Decider.evicts(group.service().members(), open.member, name, now);
+                && Decider.evicts(group.service().members(), open.member, name, eligible, now);
     }
 }

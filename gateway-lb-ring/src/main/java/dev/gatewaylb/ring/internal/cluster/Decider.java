@@ -94,9 +94,10 @@ public final class Decider {
     }
 
     /** Whether the operator wants the session of this name off the member by now, and it has somewhere to go. */
-    public static boolean evicts(Members members, Member member, String name, long now) {
+    public static boolean evicts(
+            Members members, Member member, String name, @Nullable Set<String> eligible, long now) {
         Decider decider =
-                new Decider(members, new Query(name, null, true, false, true, null, null, 0, null, null), now);
+                new Decider(members, new Query(name, null, true, false, true, eligible, null, 0, null, null), now);
         return member.retirement.evicts(decider.position, now) != null && decider.refuge() != null;
     }
 

@@ -73,6 +73,9 @@ public final class RingRequest {
     private @Nullable Attempt attempt;
     private Query.@Nullable Tried tried;
 
+    /** What the suppliers allowed the latest attempt. */
+    private @Nullable Set<String> allowed;
+
     /** The key whose load the attempt is. */
     private @Nullable String loadedKey;
 
@@ -139,6 +142,7 @@ public final class RingRequest {
         if (state == State.CHOOSING) {
             enter(State.DECIDING);
         }
+        allowed = eligible;
         long now = service().now();
         CompletableFuture<Void> found = session.refresh(now);
         return found.isDone()
@@ -335,7 +339,7 @@ public final class RingRequest {
     private synchronized void stream() {
         if (state == State.RESPONDING && attempt != null) {
             state = State.STREAMING;
-            route.group().streams().opened(session, attempt.member(), view);
+            route.group().streams().opened(session, attempt.member(), view, allowed);
         }
     }
 

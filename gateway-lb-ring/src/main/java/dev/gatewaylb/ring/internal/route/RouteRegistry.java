@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
@@ -42,6 +43,9 @@ public final class RouteRegistry implements AutoCloseable {
     private Map<String, List<RouteConfig>> byStack = Map.of();
     private @Nullable RingSettings installedWith;
     private final CookieBudget cookies;
+
+    /** Groups that no route names any more, until their last stream ends. A deadline or a recall closes those too. */
+    private final Set<Group> closing = ConcurrentHashMap.newKeySet();
 
     private volatile Map<String, Service> services = Map.of();
     private volatile Map<GroupId, Group> groups = Map.of();
@@ -207,6 +211,7 @@ public final class RouteRegistry implements AutoCloseable {
         groups = Collections.unmodifiableMap(nextGroups);
         routes = Collections.unmodifiableMap(nextRoutes);
         unused.values().forEach(Group::close);
+        closing.addAll(unused.values());
     }
 
     private Service service(String id, ServiceSettings latest) {
@@ -225,6 +230,7 @@ public final class RouteRegistry implements AutoCloseable {
     /** Renews the pins of open streams, and closes those that must move. Call it several times a second. */
     public void tendStreams() {
         groups.values().forEach(group -> group.streams().tend());
+        closing.removeIf(group -> !group.streams().windDown());
     }
 
     /** Frees what has expired and logs what time has changed. Call it about once a second, off event loops. */

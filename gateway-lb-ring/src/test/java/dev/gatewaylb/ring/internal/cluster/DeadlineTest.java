@@ -2,11 +2,13 @@ package dev.gatewaylb.ring.internal.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
+import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.testing.Client;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,13 +64,52 @@ class DeadlineTest {
 
         assertThat(percentLeftAfter(Duration.ofSeconds(95))).isEqualTo(100);
         assertThat(percentLeftAfter(Duration.ofSeconds(95))).isEqualTo(100);
-        assertThat(Decider.evicts(bench.service.members(), bench.member("v1-a"), "stream", bench.clock.millis()))
+        assertThat(Decider.evicts(bench.service.members(), bench.member("v1-a"), "stream", null, bench.clock.millis()))
                 .isFalse();
         assertThat(bench.request("new").member()).isNotNull();
 
         drain("v2-b", null);
         assertThat(bench.requests(KEYS).values()).containsOnly("v2-b");
         assertThat(bench.requests(Client.keys("new", 20)).values()).containsOnly("v2-b");
+    }
+
+    Visit stream(String key, Set<String> eligible) {
+        Visit visit = bench.visit(key);
+        assertThat(visit.next(eligible).join().member().id()).isEqualTo("v1-a");
+        visit.stream();
+        return visit;
+    }
+
+    void awaitClosing(Visit stream) {
+        await().until(() -> {
+            bench.rings.tendStreams();
+            return stream.disconnected();
+        });
+    }
+
+    @Test
+    void aStreamThatTheSuppliersWouldSendStraightBackIsClosedOnlyOnceAMinute() {
+        Visit confined = stream(KEYS.get(0), Set.of("v1-a"));
+        Visit free = stream(KEYS.get(1), Set.of("v1-a", "v2-b"));
+        drain("v1-a", Duration.ZERO);
+
+        awaitClosing(free);
+        assertThat(confined.disconnected()).isFalse();
+
+        bench.clock.advance(Duration.ofMinutes(1));
+        awaitClosing(confined);
+    }
+
+    @Test
+    void aStreamIsClosedThoughARefreshHasReplacedItsGroup() {
+        Visit stream = stream(KEYS.get(0), null);
+        bench.install(List.of(Bench.spec(Sticky.COOKIE, 0, true)), ServiceSettings.DEFAULT);
+        bench.rings.tendStreams();
+        assertThat(stream.disconnected()).isFalse();
+
+        drain("v1-a", Duration.ZERO);
+
+        awaitClosing(stream);
     }
 
     @Test

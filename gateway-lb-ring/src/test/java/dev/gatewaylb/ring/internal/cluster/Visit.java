@@ -11,6 +11,7 @@ import java.net.URI;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.springframework.http.HttpHeaders;
 
@@ -22,9 +23,15 @@ public final class Visit {
     /** Where the request would go, and who would stand in. */
     record Explanation(Decision decision, List<Member> next) {}
 
-    private record Get(String method, HttpHeaders headers, URI uri, String originalPath) implements RequestView {}
+    private record Get(String method, HttpHeaders headers, URI uri, String originalPath, AtomicBoolean closed)
+            implements RequestView {
+        @Override
+        public void disconnect() {
+            closed.set(true);
+        }
+    }
 
-    private static final RequestView VIEW = new Get("GET", HttpHeaders.EMPTY, URI.create("/"), "/");
+    private final Get view = new Get("GET", HttpHeaders.EMPTY, URI.create("/"), "/", new AtomicBoolean());
 
     private final Route route;
     private final Session session;
@@ -34,7 +41,7 @@ public final class Visit {
     private Visit(Route route, Session session) {
         this.route = route;
         this.session = session;
-        this.request = new RingRequest(route, VIEW, session);
+        this.request = new RingRequest(route, view, session);
     }
 
     /** A request with a key, an id under {@code learn} and a cookie's pin, each of which may be null. */
@@ -108,6 +115,10 @@ public final class Visit {
         }
         answered().join();
         request.beforeCommit(200, response).join();
+    }
+
+    boolean disconnected() {
+        return view.closed().get();
     }
 
     public void end() {
