@@ -54,6 +54,17 @@ public final class Decider {
         this.position = key != null ? members.placement().position(key) : query.turn() * GOLDEN_STEP;
     }
 
+    /**
+     * What {@link #decide} says to a first attempt that no supplier narrows and no rebalance concerns, if the pin's
+     * instance is well; otherwise null. Nearly every request is such a one, and so needs no {@link Query}.
+     */
+    public static @Nullable Decision ifWell(Members members, Pin pin, long now) {
+        Member pinned = members.find(pin.instance(), now);
+        return pinned == null || pinned.down(now) || pinned.vacated() || pinned.retirement.isUnderWay()
+                ? null
+                : pinned.because(Reason.PINNED);
+    }
+
     public static Decision decide(Members members, Query query, long now) {
         Pin pin = query.pin();
         if (pin == null) {

@@ -151,6 +151,14 @@ public final class RingRequest {
     }
 
     private CompletableFuture<Decision> settle(@Nullable Set<String> eligible, int rounds, long now) {
+        Pin pin = session.pin();
+        boolean plain =
+                eligible == null && tried == null && route.config().rebalance().isZero();
+        Decision pinned = plain && pin != null ? Decider.ifWell(service().members(), pin, now) : null;
+        return pinned != null ? forward(pinned, now) : decideAndPin(eligible, rounds, now);
+    }
+
+    private CompletableFuture<Decision> decideAndPin(@Nullable Set<String> eligible, int rounds, long now) {
         if (session.pin() == null && route.config().loadFactor() != 0 && !session.claims()) {
             synchronized (service().admission()) {
                 return forward(decide(eligible, now), now);
