@@ -166,7 +166,7 @@ def report_runs(samples):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES, help="the routes to run")
-    parser.add_argument("--keys", type=int, default=100_000, help="the sessions on each route")
+    parser.add_argument("--keys", type=int, default=50_000, help="the sessions on each route")
     parser.add_argument("--turns", type=int, default=90, help="the seconds for which the routes take short turns")
     parser.add_argument("--rounds", type=int, default=8, help="runs of one second, for the p99 and a scrape; 0 for none")
     parser.add_argument("--profile", type=Path, help="where to write a flight recording of a further minute of turns")

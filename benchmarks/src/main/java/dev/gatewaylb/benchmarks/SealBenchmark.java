@@ -1,8 +1,10 @@
 package dev.gatewaylb.benchmarks;
 
 import dev.gatewaylb.ring.internal.affinity.IdSeal;
+import dev.gatewaylb.ring.internal.affinity.OpenedSeals;
 import java.nio.charset.StandardCharsets;
 import java.security.GeneralSecurityException;
+import java.security.SecureRandom;
 import java.util.List;
 import java.util.Objects;
 import javax.crypto.Mac;
@@ -10,13 +12,14 @@ import javax.crypto.spec.SecretKeySpec;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Setup;
 
-/** Opening a sealed id of Tomcat's length, beside the JDK's HMAC of that id alone. */
+/** Opening a sealed id of Tomcat's length, the first time and again, beside the JDK's HMAC of that id alone. */
 @SuppressWarnings("NullAway.Init")
 public class SealBenchmark extends Timed {
 
     private static final String ID = "1A530637289A03B07199A44E8D531427";
 
     private final IdSeal seal = new IdSeal(List.of(new byte[32]), new byte[0]);
+    private final OpenedSeals<IdSeal.Opened> remembered = new OpenedSeals<>(new SecureRandom());
     private String sealed;
     private Mac mac;
 
@@ -30,6 +33,11 @@ public class SealBenchmark extends Timed {
     @Benchmark
     public IdSeal.Opened open() {
         return Objects.requireNonNull(seal.open(sealed));
+    }
+
+    @Benchmark
+    public IdSeal.Opened openAgain() {
+        return Objects.requireNonNull(remembered.open("cart", sealed, 0, seal::open));
     }
 
     @Benchmark
