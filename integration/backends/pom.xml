@@ -15,6 +15,8 @@
   <description>Tomcat sessions, Spring Security, SockJS, gRPC, MCP and Socket.IO through the ring, on the newer Spring line.</description>
 
   <properties>
+    <boot.version>${boot4.version}</boot.version>
+    <cloud.version>${cloud4.version}</cloud.version>
     <grpc.version>1.84.1</grpc.version>
     <mcp.version>2.2.0</mcp.version>
     <maven.install.skip>true</maven.install.skip>
@@ -32,14 +34,14 @@
       <dependency>
         <groupId>org.springframework.boot</groupId>
         <artifactId>spring-boot-dependencies</artifactId>
-        <version>${boot4.version}</version>
+        <version>${boot.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
       <dependency>
         <groupId>org.springframework.cloud</groupId>
         <artifactId>spring-cloud-dependencies</artifactId>
-        <version>${cloud4.version}</version>
+        <version>${cloud.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
