@@ -32,21 +32,23 @@ DEADLINE = 10
 class Day:
     """The script, which is the same for every contender. Each has backends and users of its own."""
 
-    def __init__(self, lab, name, starting):
+    def __init__(self, lab, name, starting, join_delay):
         self.name = name
+        self.join_delay = join_delay
         self.ledger = Ledger(["/"])
         self.spare = [SessionBackend(lab, f"backend-{number}", self.ledger) for number in range(20)]
         self.canaries = [SessionBackend(lab, f"canary-{number}", self.ledger, "v2") for number in range(2)]
         self.listed = []
         self.flaws = []
         if name in MODES:
-            self.contender = Rings(lab, **MODES[name])
+            self.contender = Rings(lab, join_delay, **MODES[name])
         else:
             self.contender = Proxies(lab, PEERS[name], self.spare + self.canaries)
         self._starting = starting  # a lock: JVMs that started together would starve everyone
 
     async def start(self):
-        await self._join(self._take(5))
+        self.listed = [await backend.start() for backend in self._take(5)]
+        await self.contender.publish(self.listed)
         async with self._starting:
             await self.contender.start()
 
@@ -94,7 +96,6 @@ class Day:
         victim.hung = True
         await victim.pause(20)
         await self._stop([victim])
-        await self._join(self._take(1))
 
     async def crash(self):
         """The registry lists the dead instance throughout. It comes back empty."""
@@ -128,24 +129,23 @@ class Day:
         asyncio.get_running_loop().call_later(0.9 * DEADLINE, setattr, victim, "evacuated", True)
         await self.contender.drain(victim, DEADLINE)
         await self._empty([victim])
-        await self._join(self._take(1))
 
     async def replace_all(self):
-        for wave in (self.listed[:3], self.listed[3:]):
+        old = self.listed
+        await self._join(self._take(len(old)))
+        for wave in (old[:2], old[2:]):
             for backend in wave:
                 backend.draining = True
-            await self._join(self._take(len(wave)))
-            await asyncio.sleep(LAP)
+            await self.contender.publish(self.listed)
+            await asyncio.sleep(SETTLE + LAP)
             self.crowd.leaving = [backend.name for backend in wave]
             await self._empty(wave)
 
     async def stale_gateway(self):
         """One gateway hears of two new instances 15 s after the other."""
-        await self._join(self._take(2), reaches=1)
-        await asyncio.sleep(15 - SETTLE)
+        await self._join(self._take(2), lag=15)
+        await asyncio.sleep(2 * LAP)
         self._expect(any(backend.sessions for backend in self.listed[-2:]), "the new instances got no session")
-        await self.contender.publish(self.listed)
-        await asyncio.sleep(SETTLE)
 
     async def _lose(self, servers):
         for server in servers:
@@ -158,9 +158,14 @@ class Day:
     def _take(self, count):
         return [self.spare.pop(0) for _ in range(count)]
 
-    async def _join(self, backends, **reach):
+    async def _join(self, backends, lag=0):
+        """Returns once they take new sessions. The second gateway hears of them `lag` seconds after the first."""
         self.listed = self.listed + [await backend.start() for backend in backends]
-        await self.contender.publish(self.listed, **reach)
+        moments = sorted({0, lag, self.join_delay})
+        for moment, following in zip(moments, [*moments[1:], moments[-1]]):
+            joining = backends if moment < self.join_delay else ()
+            await self.contender.publish(self.listed, joining, reaches=1 if moment < lag else 2)
+            await asyncio.sleep(following - moment)
         await asyncio.sleep(SETTLE)
 
     async def _empty(self, backends):
@@ -252,7 +257,7 @@ async def main(options):
     results = {}
     with contextlib.ExitStack() as labs:
         starting = asyncio.Lock()
-        days = [Day(labs.enter_context(Lab()), name, starting) for name in options.only]
+        days = [Day(labs.enter_context(Lab()), name, starting, options.join_delay) for name in options.only]
         await asyncio.gather(*(day.start() for day in days))
         for day in days:
             day.open(options.sessions)
@@ -285,5 +290,6 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=contenders, default=contenders, help="the contenders to run")
     parser.add_argument("--events", nargs="+", default=[""], metavar="WORD", help="only events with one of these words")
     parser.add_argument("--sessions", type=int, default=200, help="live sessions of each contender")
+    parser.add_argument("--join-delay", type=int, default=16, metavar="SECONDS", help="until a new instance is used")
     parser.add_argument("--picture", type=Path, metavar="FILE", help="where to draw the result, as SVG")
     run(main(parser.parse_args()))

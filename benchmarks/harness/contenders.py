@@ -15,7 +15,7 @@ NAMES = ("gateway-1", "gateway-2")
 class Rings:
     """Two gateways with these arguments of Ring. Each reads its own replica of the registry."""
 
-    def __init__(self, lab, **arguments):
+    def __init__(self, lab, join_delay, **arguments):
         self.registries = [Registry(lab, f"registry-{number}") for number in (1, 2)]
         self.redis = []
         self.sentinel = None
@@ -25,6 +25,7 @@ class Rings:
             self.sentinel = Sentinel(lab, master)
         settings = {
             "gateway.ring.ejection.grace": "7s",
+            "gateway.ring.join-delay": f"{join_delay}s",
             "gateway.ring.redis.timeout": "1s",  # a JVM that has just started can pass the default
             HTTP_CLIENT: {"connect-timeout": 1000, "response-timeout": "2s"},
             "management.endpoints.web.exposure.include": "health,refresh,ring",
@@ -40,7 +41,8 @@ class Rings:
         for server in filter(None, (*self.registries, *self.redis, self.sentinel, *self.gateways)):
             await server.start()
 
-    async def publish(self, backends, reaches=len(NAMES)):
+    async def publish(self, backends, joining=(), reaches=len(NAMES)):
+        """The gateways keep the time of those that are joining."""
         for registry in self.registries[:reaches]:
             registry.publish("app", backends)
 
@@ -73,12 +75,13 @@ class Proxies:
         for proxy in self.gateways:
             await proxy.start()
 
-    async def publish(self, backends, reaches=len(NAMES)):
+    async def publish(self, backends, joining=(), reaches=len(NAMES)):
         self._listed = backends
-        sizes = Counter(backend.version for backend in backends if not backend.draining)
+        taking = [backend for backend in backends if not backend.draining and backend not in joining]
+        sizes = Counter(backend.version for backend in taking)
         whole = math.lcm(*sizes.values())
         weights = {
-            one: 0 if one.draining else self._shares[one.version] * whole // sizes[one.version] for one in backends
+            one: self._shares[one.version] * whole // sizes[one.version] if one in taking else 0 for one in backends
         }
         unit = math.gcd(*weights.values())
         for proxy in self.gateways[:reaches]:

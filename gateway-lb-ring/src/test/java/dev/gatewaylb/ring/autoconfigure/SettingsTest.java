@@ -103,6 +103,7 @@ class SettingsTest {
                         Duration.ofSeconds(5),
                         Duration.ZERO,
                         Duration.ZERO,
+                        Duration.ZERO,
                         Duration.ofHours(2),
                         Duration.ZERO,
                         new Ejection(

@@ -200,7 +200,8 @@ public final class Decider {
     /** What one gateway alone knows, such as an ejection or a failed check, must not give a key a second owner. */
     private Decision soleOwner() {
         ToDoubleFunction<Member> factor = each -> isCandidate(each) ? each.warmth(now) : 0;
-        Member owner = owner(inVersion(each -> each.draining() ? 0 : factor.applyAsDouble(each)));
+        Member owner =
+                owner(inVersion(each -> each.draining() || each.isJoining(now) ? 0 : factor.applyAsDouble(each)));
         if (owner == null) {
             owner = owner(inVersion(each -> isRetired(each) ? 0 : factor.applyAsDouble(each)));
         }
@@ -266,6 +267,7 @@ public final class Decider {
         // A suspect keeps the keys that nothing pins, as each of them may be a session.
         boolean unpinnedKey = query.key() != null && query.pin() == null && !query.claims();
         boolean resting = member.draining()
+                || member.isJoining(now)
                 || (member.silence.suspect() && !unpinnedKey)
                 || (query.pin() == null && member.health.trialBusy());
         return tier == Tier.AVAILABLE && resting ? 0 : member.warmth(now);

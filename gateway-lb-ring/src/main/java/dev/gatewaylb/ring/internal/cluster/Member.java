@@ -144,6 +144,11 @@ public final class Member {
         return now >= end ? 1 : Math.max(COLDEST, (double) (now - joinedAt) / (double) (end - joinedAt));
     }
 
+    /** Whether it is within its join delay, so that other gateways may not know it yet. */
+    boolean isJoining(long now) {
+        return now < warmAt && now < joinedAt;
+    }
+
     long warmAt() {
         return warmAt;
     }
@@ -209,7 +214,7 @@ public final class Member {
         return moved;
     }
 
-    /** {@code warm} is when its warm-up ends, or 0 for none. */
+    /** {@code joined} is when its join delay ends, and {@code warm} when its warm-up does, or 0 if it has neither. */
     void join(long joined, long warm) {
         joinedAt = joined;
         warmAt = warm;

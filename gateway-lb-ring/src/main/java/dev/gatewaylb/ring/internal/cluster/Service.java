@@ -282,7 +282,7 @@ public final class Service {
 
     private void swap(Placement placement, Map<String, Double> weights, Map<String, Instance> instances, long now) {
         // What a gateway finds at its own start is warm already.
-        Duration warmUp = firstList != 0 ? settings.warmUp() : Duration.ZERO;
+        boolean warm = firstList == 0;
         if (firstList == 0 && !instances.isEmpty()) {
             firstList = now;
         }
@@ -290,7 +290,7 @@ public final class Service {
         instances.forEach((name, instance) -> {
             Member member = byId.computeIfAbsent(name, absent -> new Member(instance, () -> checksHealth));
             if (!members.weights().containsKey(name)) {
-                join(member, instance, now, warmUp);
+                join(member, instance, now, warm);
                 identities.add(member, byId.keySet());
             }
         });
@@ -327,7 +327,7 @@ public final class Service {
     }
 
     /** An instance that one answer left out, or that lingered alive all along, has not restarted and stays warm. */
-    private void join(Member member, Instance instance, long now, Duration warmUp) {
+    private void join(Member member, Instance instance, long now, boolean warm) {
         Departures.Departure earlier = departures.joined(member.id());
         long onePoll = Math.min(LONGEST_OMISSION, 2 * settings.refreshInterval().toMillis() + 1_000);
         if (earlier != null
@@ -336,7 +336,9 @@ public final class Service {
                 && (now - earlier.at() <= onePoll || now < earlier.until())) {
             member.join(earlier.joinedAt(), earlier.warmAt());
         } else {
-            member.join(now, warmUp.isZero() ? 0 : now + warmUp.toMillis());
+            long opens = now + settings.joinDelay().toMillis();
+            long warmAt = opens + settings.warmUp().toMillis();
+            member.join(opens, warm || warmAt == now ? 0 : warmAt);
         }
     }
 

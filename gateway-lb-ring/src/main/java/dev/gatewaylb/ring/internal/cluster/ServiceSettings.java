@@ -18,6 +18,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param virtualNodes Points on the ring for each instance. It must be the same on every gateway.
  * @param refreshInterval How often the registry is polled, beside discovery events.
  * @param emptyGrace How long the registry must list no instances before that is believed.
+ * @param joinDelay How long a joining instance gets no new sessions, so that every gateway hears of it first, or off.
  * @param warmUp The time over which a joining instance's weight rises, or off.
  * @param linger How long an instance that left the registry keeps serving its pins, or off.
  * @param drainTimeout The deadline of every drain, from when it began, or off.
@@ -33,6 +34,7 @@ public record ServiceSettings(
 
         @DefaultValue("5s") Duration refreshInterval,
         @DefaultValue("10s") @Allowed(off = true) Duration emptyGrace,
+        @DefaultValue("0s") @Allowed(off = true) Duration joinDelay,
         @DefaultValue("0s") @Allowed(off = true) Duration warmUp,
         @DefaultValue("0s") @Allowed(off = true) Duration linger,
         @DefaultValue("0s") @Allowed(off = true) Duration drainTimeout,
@@ -49,6 +51,7 @@ public record ServiceSettings(
             HashRing.DEFAULT_VIRTUAL_NODES,
             Duration.ofSeconds(5),
             Duration.ofSeconds(10),
+            Duration.ZERO,
             Duration.ZERO,
             Duration.ZERO,
             Duration.ZERO,

@@ -124,6 +124,7 @@ final class Bench {
                 64,
                 Duration.ofSeconds(5),
                 Duration.ofSeconds(10),
+                Duration.ZERO,
                 warmUp,
                 linger,
                 Duration.ZERO,

@@ -78,6 +78,7 @@ class DecisionTest {
                         1024,
                         Duration.ofSeconds(5),
                         Duration.ZERO,
+                        Duration.ZERO,
                         Duration.ofSeconds(100),
                         Duration.ZERO,
                         Duration.ZERO,

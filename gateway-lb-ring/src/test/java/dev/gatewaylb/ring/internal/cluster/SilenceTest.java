@@ -33,6 +33,7 @@ class SilenceTest {
                 1024,
                 Duration.ofSeconds(5),
                 Duration.ZERO,
+                Duration.ZERO,
                 Duration.ofMinutes(1),
                 linger,
                 Duration.ZERO,

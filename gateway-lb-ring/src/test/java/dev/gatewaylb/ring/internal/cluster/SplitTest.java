@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.testing.Client;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -205,5 +206,23 @@ class SplitTest {
         Bench bench = bench(Sticky.NONE, "shares: { 1.4.0+b7: 100%, 1.3: 0 }", "1.4.0+B7-a", "1.3-a");
 
         assertThat(bench.requests(KEYS.subList(0, 50)).values()).containsOnly("1.4.0+B7-a");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aJoinDelayKeepsNewSessionsOffAnInstanceAndItsVersionWhileThereIsAnother(boolean failover) {
+        Bench bench = new Bench(Bench.spec(Sticky.NONE, 0, failover), ServiceSettings.DEFAULT);
+        List<String> keys = KEYS.subList(0, 200);
+        bench.set("join-delay: 1m, split.shares: { v1: 50, v2: 50 }");
+        bench.list("v1-a");
+        bench.list("v1-a", "v1-b", "v2-a");
+
+        bench.clock.advance(Duration.ofSeconds(59));
+        assertThat(bench.requests(keys).values()).containsOnly("v1-a");
+        bench.clock.advance(Duration.ofSeconds(1));
+        assertThat(bench.requests(keys).values()).containsOnly("v1-a", "v1-b", "v2-a");
+
+        bench.list("v1-c");
+        assertThat(bench.requests(keys).values()).containsOnly("v1-c");
     }
 }

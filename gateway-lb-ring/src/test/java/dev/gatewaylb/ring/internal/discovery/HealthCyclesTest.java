@@ -62,6 +62,7 @@ class HealthCyclesTest {
                 Duration.ofSeconds(5),
                 Duration.ZERO,
                 Duration.ZERO,
+                Duration.ZERO,
                 Duration.ofMinutes(1),
                 Duration.ZERO,
                 Ejection.DEFAULT,
