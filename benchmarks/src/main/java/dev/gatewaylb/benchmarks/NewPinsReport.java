@@ -23,7 +23,7 @@ final class NewPinsReport {
     private static final int MAX_PINS = 100_000;
     private static final int PINS_A_TURN = 20_000;
     private static final int WARM_UP_ROUNDS = 15;
-    private static final int ROUNDS = 100;
+    private static final int ROUNDS = 50;
 
     /** What pins a key in the first thread, and in the second. */
     private record Subject(String name, Function<String, ?> first, Function<String, ?> second) {}
