@@ -32,6 +32,14 @@ import org.springframework.cloud.context.refresh.ContextRefresher;
 import org.springframework.context.ApplicationContextInitializer;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.WebFilterChain;
+import reactor.core.publisher.Mono;
 
 /**
  * A real application on a loopback port, made of a YAML file and whatever is on the test's class path. One that is made
@@ -58,6 +66,31 @@ public final class TestGateway extends Client implements AutoCloseable {
                         .setPropertyValues(Map.of("useGlobalResources", false, "shutdownQuietPeriod", Duration.ZERO));
             }
             return bean;
+        }
+    }
+
+    /**
+     * Reactor Netty 1.2 never answers a request that arrives while it still reads the one before, if that was answered on
+     * the spot. A busy machine makes that happen, on any route, so such an answer ends its connection.
+     */
+    private static final class CloseAfterRefusal implements WebFilter, Ordered {
+        @Override
+        public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
+            exchange.getResponse().beforeCommit(() -> {
+                HttpStatusCode status = exchange.getResponse().getStatusCode();
+                if (status != null
+                        && status.value() >= 300
+                        && HttpMethod.GET.equals(exchange.getRequest().getMethod())) {
+                    exchange.getResponse().getHeaders().set(HttpHeaders.CONNECTION, "close");
+                }
+                return Mono.empty();
+            });
+            return chain.filter(exchange);
+        }
+
+        @Override
+        public int getOrder() {
+            return HIGHEST_PRECEDENCE;
         }
     }
 
@@ -135,6 +168,7 @@ public final class TestGateway extends Client implements AutoCloseable {
                 bean("testRegistry", TestRegistry.class, registry);
             }
             beans.add(context -> context.getBeanFactory().addBeanPostProcessor(new OwnEventLoops()));
+            bean("closeAfterRefusal", WebFilter.class, new CloseAfterRefusal());
             Path file = write(null, yaml);
             arguments.addAll(List.of(
                     "--spring.config.location=" + file.toUri(), "--server.address=127.0.0.1", "--server.port=0"));
