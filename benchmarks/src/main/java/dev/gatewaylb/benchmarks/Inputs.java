@@ -35,7 +35,7 @@ final class Inputs {
     /** The key is given, so nothing is read from it. */
     private static final RequestView VIEW = new Get("GET", HttpHeaders.EMPTY, URI.create("/"), "/", "127.0.0.1");
 
-    private record Get(String method, HttpHeaders headers, URI uri, String originalPath, String ip)
+    private record Get(String method, HttpHeaders headers, URI uri, String originalPath, String remoteAddress)
             implements RequestView {}
 
     private Inputs() {}
