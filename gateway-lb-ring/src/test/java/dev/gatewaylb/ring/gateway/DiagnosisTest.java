@@ -71,6 +71,7 @@ class DiagnosisTest extends DiagnosisContract {
         "header.yml, cart, /cart/",
         "hot-keys.yml, images, /images/",
         "one-owner.yml, editor, /documents/",
+        "releasing.yml, cart, /cart/",
         "rooms.yml, chat, /rooms/"
     })
     void anExampleRaisesNothing(String file, String service, String path) throws IOException {
@@ -79,7 +80,7 @@ class DiagnosisTest extends DiagnosisContract {
                 ? webflux.get("routes")
                 : example.get("spring.cloud.gateway.server.webflux.routes");
         gateway.registry().list(service, List.of(a.instance("ring-id", "a"), b.instance("ring-id", "b")));
-        load(new Yaml().dump(routes).indent(2));
+        load(new Yaml().dump(routes).replace("JSESSIONID", "SID").indent(2));
 
         List<String> users = Client.keys("user", 50);
         assertThat(Client.inParallel(8, users, user -> gateway.backendOf(path + user + "/", user))

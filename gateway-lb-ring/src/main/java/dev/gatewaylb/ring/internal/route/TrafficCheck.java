@@ -79,6 +79,9 @@ public final class TrafficCheck {
             findIssuedKey(request, key != null, response);
         } else if (!sawId) {
             sawId = !CarriedValues.in(request, learn).isEmpty() || IssuedId.in(response, learn, clock.millis()) != null;
+            if (sawId) {
+                warnings.clear(Warnings.Code.KEY_MOSTLY_MISSING, config.name(), "");
+            }
         }
         // A WebSocket that begins its own session needs no id.
         boolean missing = key == null && (learn == null || !(sawId || request.isUpgrade()));

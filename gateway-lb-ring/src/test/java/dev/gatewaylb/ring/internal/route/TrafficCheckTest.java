@@ -20,7 +20,7 @@ import org.springframework.http.HttpHeaders;
 
 class TrafficCheckTest {
 
-    private record Request(String method, HttpHeaders headers, String ip) implements RequestView {
+    private record Request(String method, HttpHeaders headers, String remoteAddress) implements RequestView {
 
         @Override
         public URI uri() {
@@ -125,6 +125,15 @@ class TrafficCheckTest {
         route("learn=cookie:SID");
         send(1, with("Cookie: SID=1"), null);
         send(150, with(null), null);
+        assertThat(codes()).isEmpty();
+    }
+
+    @Test
+    void theFirstLoginEndsTheWarningThatNoRequestHasHadAnId() {
+        route("learn=cookie:SID");
+        send(100, with(null), null);
+        assertThat(codes()).containsExactly("key-mostly-missing");
+        send(1, with(null), "Set-Cookie: SID=1");
         assertThat(codes()).isEmpty();
     }
 
