@@ -199,13 +199,19 @@ public final class FilterSyntax {
         for (var property : filter.entrySet()) {
             if (property.getKey().equals("args") && !property.getValue().matches("|null|\\{}")) {
                 return "its args are one text, but must have names, as in " + FORMS;
-            } else if (!property.getKey().matches("|name|args(\\..*)?")) {
+            } else if (!property.getKey().startsWith("args.") && namesAnArgument(property.getKey())) {
                 return "'" + Printable.of(property.getKey())
                         + "' stands beside its name, where Spring ignores it; put each argument" + " under args, as in "
                         + FORMS;
             }
         }
         return null;
+    }
+
+    /** Any other field, such as a description, is a note that Spring ignores beside every filter. */
+    private static boolean namesAnArgument(String property) {
+        return Stream.concat(Stream.of(property.replace('.', '-')), Stream.of(property.split("\\.")))
+                .anyMatch(word -> ArgumentNames.known(word) != null);
     }
 
     private String id(Place place) {

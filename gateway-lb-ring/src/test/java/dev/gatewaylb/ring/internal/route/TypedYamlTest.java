@@ -110,6 +110,8 @@ class TypedYamlTest {
             filters: [ Ring = ip ]                                       ~ its name is 'Ring ', but must be Ring
             filters: [ { name: Ring=ip } ]                               ~ its name is 'Ring=ip'
             filters: [ { name: Ring, args: { key: ip }, ttl: 2h } ]      ~ 'ttl' stands beside its name
+            filters: [ { name: Ring, maxPins: 5 } ]                      ~ 'maxpins' stands beside its name
+            filters: [ { name: Ring, max.pins: 5 } ]                     ~ 'max.pins' stands beside its name
             filters: [ { name: Ring, arguments: { key: ip } } ]          ~ 'arguments.key' stands beside its name
             filters: [ { name: Ring, args: ip } ]                        ~ its args are one text
             filter: [ Ring=ip ]                                          ~ under 'filter', but must stand under filters
@@ -138,6 +140,7 @@ class TypedYamlTest {
     @ValueSource(
             strings = {
                 "filters: [ Ring=ip, StripPrefix=1, { name: Retry, retries: 2 }, RingBuffer=1, Group=a ]",
+                "filters: [ { name: Ring, args: { key: ip }, description: Keeps carts, order: 1 } ]",
                 "filters: [ { name: Ring, args: {} } ]\\nmetadata: { name: Ring }"
             })
     void otherFiltersAndFieldsAreNotOursToJudge(String route) {
