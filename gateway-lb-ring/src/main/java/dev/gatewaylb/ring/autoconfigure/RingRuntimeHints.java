@@ -12,6 +12,7 @@ import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.aot.hint.TypeReference;
 import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
+import org.springframework.http.HttpHeaders;
 
 /** What the library reaches by name or by reflection. The endpoint has hints of its own, as it needs Actuator. */
 final class RingRuntimeHints implements RuntimeHintsRegistrar {
@@ -27,6 +28,9 @@ final class RingRuntimeHints implements RuntimeHintsRegistrar {
                 .registerHints(hints);
         hints.reflection()
                 .registerType(RingGatewayFilterFactory.Config.class, MemberCategory.INVOKE_DECLARED_CONSTRUCTORS);
+        // Its get has another signature in each Spring line.
+        hints.reflection().registerType(HttpHeaders.class, MemberCategory.INVOKE_PUBLIC_METHODS);
+        hints.reflection().registerTypeIfPresent(loader, "org.springframework.security.oauth2.core.ClaimAccessor");
         Stream.of(
                         "org.springframework.boot.actuate.health.ContributorRegistry",
                         "org.springframework.boot.health.registry.HealthContributorRegistry",

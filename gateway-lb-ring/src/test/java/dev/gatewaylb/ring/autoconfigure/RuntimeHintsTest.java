@@ -20,6 +20,8 @@ import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.predicate.RuntimeHintsPredicates;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.core.ResolvableType;
+import org.springframework.http.HttpHeaders;
+import org.springframework.util.ClassUtils;
 
 /** Each test finds its subjects anew, so a new file, answer or setting without a hint fails here. */
 class RuntimeHintsTest {
@@ -76,6 +78,14 @@ class RuntimeHintsTest {
                                 .onConstructor(constructor)
                                 .invoke()
                                 .test(hints)));
+    }
+
+    @Test
+    void headersCanBeRead() {
+        assertThat(RuntimeHintsPredicates.reflection()
+                        .onMethod(ClassUtils.getMethod(HttpHeaders.class, "get", Object.class))
+                        .invoke())
+                .accepts(hints);
     }
 
     /** The record, and those that it holds, also in lists and maps. */
