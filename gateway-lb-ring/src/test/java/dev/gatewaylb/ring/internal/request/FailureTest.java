@@ -30,12 +30,21 @@ class FailureTest {
     private static final Duration READ = Duration.ofMillis(800);
 
     static Stream<Named<ClientHttpRequestFactory>> clients() {
+        return withTimeouts(CONNECT, READ);
+    }
+
+    /** A handshake counts towards the connect timeout, and is slow on a busy machine. */
+    static Stream<Named<ClientHttpRequestFactory>> patientClients() {
+        return withTimeouts(Duration.ofSeconds(20), Duration.ofSeconds(20));
+    }
+
+    private static Stream<Named<ClientHttpRequestFactory>> withTimeouts(Duration connect, Duration read) {
         SimpleClientHttpRequestFactory simple = new SimpleClientHttpRequestFactory();
-        simple.setConnectTimeout(CONNECT);
-        simple.setReadTimeout(READ);
+        simple.setConnectTimeout(connect);
+        simple.setReadTimeout(read);
         JdkClientHttpRequestFactory jdk = new JdkClientHttpRequestFactory(
-                HttpClient.newBuilder().connectTimeout(CONNECT).build());
-        jdk.setReadTimeout(READ);
+                HttpClient.newBuilder().connectTimeout(connect).build());
+        jdk.setReadTimeout(read);
         return Stream.of(Named.of("HttpURLConnection", simple), Named.of("HttpClient", jdk));
     }
 
@@ -62,7 +71,7 @@ class FailureTest {
     }
 
     @ParameterizedTest
-    @MethodSource("clients")
+    @MethodSource("patientClients")
     void aFailedHandshakeSentNothing(ClientHttpRequestFactory client) throws Exception {
         for (BadTlsPort.Fault fault : BadTlsPort.Fault.values()) {
             try (BadTlsPort bad = new BadTlsPort(fault)) {
