@@ -93,8 +93,12 @@ class ClusterTest extends LostPinsContract {
 
     private RedisServer replicaOf(RedisServer master) {
         int bus = Programs.freePort();
-        RedisServer standby =
-                RedisServer.start("cluster-enabled yes", "cluster-port " + bus, "cluster-require-full-coverage no");
+        // It stays for later tests, where a backlog that still grows would take all of a low maxmemory.
+        RedisServer standby = RedisServer.start(
+                "cluster-enabled yes",
+                "cluster-port " + bus,
+                "cluster-require-full-coverage no",
+                "repl-backlog-size 16kb");
         String id = master.call("CLUSTER", "MYID").get(0);
         onAll("CLUSTER", "MEET", "127.0.0.1", standby.port(), bus);
         standby.awaitReply("OK", "CLUSTER", "REPLICATE", id);
