@@ -51,6 +51,9 @@ final class Exchange {
     boolean retried;
     private final long heldSince;
     private boolean moved;
+    /** Whether the session moved to a pin that was there already, and so may be of any age. */
+    private boolean foundPin;
+
     private Host target;
     private Reason reason;
 
@@ -174,6 +177,7 @@ final class Exchange {
         refusedByHolder = false;
         gateway.seen[user.index] = host;
         user.split |= !gateway.reachesStore;
+        foundPin = user.split && (reason == Reason.PINNED || stored == host);
         if (schedule.setup.mode() != Setup.Mode.COOKIE) {
             settle();
         }
@@ -184,8 +188,7 @@ final class Exchange {
             user.moves.add(new Visitor.Move(user.holder, route, schedule.now));
         }
         user.holder = holder;
-        // A pin that was found, rather than made, may be of any age.
-        user.heldSince = reason == Reason.PINNED && user.split ? 0 : schedule.now;
+        user.heldSince = foundPin ? 0 : schedule.now;
         user.movedAt = gateway.route;
     }
 

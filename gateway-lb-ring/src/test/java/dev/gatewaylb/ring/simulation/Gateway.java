@@ -12,6 +12,7 @@ import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.Split;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
+import dev.gatewaylb.ring.pin.Digest;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -149,6 +150,15 @@ final class Gateway implements Prober {
         split = next;
         registry.install("simulation", List.of(schedule.setup.route()));
         noteDrains();
+    }
+
+    /** A gateway that catches up after an outage takes the store's pins without any request. */
+    void read(Digest key, Host stored) {
+        for (Visitor user : schedule.users) {
+            if (user.storedAs().equals(key) && seen[user.index] != stored) {
+                seen[user.index] = null;
+            }
+        }
     }
 
     boolean recalls(Host host) {

@@ -43,7 +43,9 @@ record Store(Schedule schedule, Gateway gateway) implements SharedPinStores, Pin
 
     @Override
     public CompletableFuture<Optional<Pin>> find(Digest key, Duration timeout) {
-        return completedFuture(Optional.ofNullable(pins().get(key)));
+        Optional<Pin> found = Optional.ofNullable(pins().get(key));
+        found.ifPresent(pin -> gateway.read(key, schedule.host(pin.instance())));
+        return completedFuture(found);
     }
 
     @Override
