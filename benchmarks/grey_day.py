@@ -27,6 +27,7 @@ PATIENCE = 10  # seconds until a user gives a request up
 SETTLE = 2  # seconds for both gateways to hear of a change
 LAP = 2 * INTERVAL + 0.5  # seconds in which every session reaches both gateways
 DEADLINE = 10
+STAGGER = 2  # seconds between contenders: if all reloaded at once, the machine would stall everyone's requests
 
 
 class Day:
@@ -56,15 +57,17 @@ class Day:
         self.crowd = Crowd(self.ledger, self.contender.gateways, INTERVAL, PATIENCE, seed=1)
         self.crowd.add(sessions, "/", self.contender.gateways)
 
-    async def play(self, event):
+    async def play(self, event, delay):
         """The event's score, or None for a contender that has no registry or no Redis to lose."""
         action, needs = EVENTS[event]
+        await asyncio.sleep(delay)
         score = self.ledger.turn_page()["/"]
         applies = not needs or getattr(self.contender, needs)
         if applies:
             await action(self)
         await asyncio.sleep(LAP)
         await self.crowd.settle()
+        score.over = True
         return score if applies else None
 
     async def scale_out(self):
@@ -265,7 +268,7 @@ async def main(options):
         await asyncio.sleep(2 * LAP)  # not scored: the JVMs load their classes
         began, busy_before = time.monotonic(), busy_seconds()
         for event in (event for event in EVENTS if any(word in event for word in options.events)):
-            scores = await asyncio.gather(*(day.play(event) for day in days))
+            scores = await asyncio.gather(*(day.play(event, turn * STAGGER) for turn, day in enumerate(days)))
             results[event] = dict(zip(options.only, scores))
             progress(event)
             for name, score in results[event].items():

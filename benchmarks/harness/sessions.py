@@ -32,6 +32,7 @@ class Score:
     asked: set = field(default_factory=set)  # moved because the operator said so
     died: set = field(default_factory=set)  # with their instance
     recovery: float = 0  # seconds from the beginning to the end of the last failed or slow request
+    over: bool = False  # a loss or a failure still counts then, but a slow request is no longer the event's
 
     @property
     def failed(self):
@@ -232,5 +233,5 @@ class Crowd:
             score.failures[failure] += 1
         else:
             user.backend = response.body
-        if failure or time.monotonic() - began > SLOW_SECONDS:
+        if failure or (not score.over and time.monotonic() - began > SLOW_SECONDS):
             score.recovery = time.monotonic() - score.began
