@@ -292,7 +292,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=contenders, default=contenders, help="the contenders to run")
     parser.add_argument("--events", nargs="+", default=[""], metavar="WORD", help="only events with one of these words")
-    parser.add_argument("--sessions", type=int, default=200, help="live sessions of each contender")
+    parser.add_argument("--sessions", type=int, default=100, help="live sessions of each contender")
     parser.add_argument("--join-delay", type=int, default=16, metavar="SECONDS", help="until a new instance is used")
     parser.add_argument("--picture", type=Path, metavar="FILE", help="where to draw the result, as SVG")
     run(main(parser.parse_args()))
