@@ -31,7 +31,7 @@ public interface Roster {
     /**
      * What the other gateways said.
      *
-     * @param reports by gateway, each made after the question
+     * @param reports by gateway, each made after the question, with every drain that was shared before it
      * @param settled false just after this gateway has reached the server, when others may have yet to sign on
      * @param since when the roster began or a gateway last left it, by this gateway's clock: what was seen before then
      *     may be forgotten

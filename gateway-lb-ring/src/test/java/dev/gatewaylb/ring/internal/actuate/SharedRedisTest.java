@@ -195,11 +195,10 @@ class SharedRedisTest {
         JsonNode drained = writer.drain("drained", "A", true);
 
         assertThat(drained.get("drainReaches").asText()).isEqualTo("every gateway");
-        awaitState(reader, "drained", "A", "draining");
         assertThat(second.backendsOf("/drained/", keys("user", 20)).values()).containsOnly("B");
 
         writer.drain("drained", "A", false);
-        awaitState(reader, "drained", "A", "active");
+        assertThat(second.backendsOf("/drained/", keys("later", 20)).values()).contains("A");
     }
 
     @Test

@@ -47,11 +47,16 @@ final class RedisDrainBoard implements DrainBoard {
         calls = opened;
         CompletableFuture<Void> firstRead = new CompletableFuture<>();
         opened.repeat(INTERVAL, () -> {
-            if (opened.masters().isUp(Layout.DRAINS) && exchange(Operation.POLL).join()) {
+            if (opened.masters().isUp(Layout.DRAINS) && read()) {
                 firstRead.complete(null);
             }
         });
         return firstRead;
+    }
+
+    /** Blocks until the followers have the drains as they are now. False if Redis did not answer. */
+    boolean read() {
+        return exchange(Operation.POLL).join();
     }
 
     /** Nobody could undrain any more, so the drains end here. */

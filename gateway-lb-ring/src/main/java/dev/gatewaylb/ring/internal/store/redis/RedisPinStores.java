@@ -52,7 +52,7 @@ public final class RedisPinStores implements SharedPinStores, AutoCloseable {
         this.warnings = warnings;
         this.layout = new Layout(settings.keyPrefix());
         this.drains = new RedisDrainBoard(layout, clock);
-        this.roster = new RedisRoster(layout);
+        this.roster = new RedisRoster(layout, drains);
     }
 
     @Override

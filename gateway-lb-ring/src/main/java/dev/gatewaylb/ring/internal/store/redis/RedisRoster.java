@@ -28,11 +28,13 @@ final class RedisRoster implements Roster {
     private static final Script GATEWAYS = Script.named("gateways.lua");
 
     private final Layout layout;
+    private final RedisDrainBoard drains;
     private volatile @Nullable Reporter reporter;
     private volatile @Nullable Membership membership;
 
-    RedisRoster(Layout layout) {
+    RedisRoster(Layout layout, RedisDrainBoard drains) {
         this.layout = layout;
+        this.drains = drains;
     }
 
     /** The result completes when this gateway is on the roster. */
@@ -155,7 +157,8 @@ final class RedisRoster implements Roster {
             boolean open = reading.now() - reading.asked() < WAIT.toMillis()
                     && reading.entries().stream()
                             .anyMatch(entry -> entry.gateway().equals(name) && entry.answered() < reading.asked());
-            if (source != null && open) {
+            // Whoever drains and then asks takes the answer to mean that this gateway has the drain.
+            if (source != null && open && drains.read()) {
                 run("answer", reading.asked(), source.report()).join();
             }
         }

@@ -210,7 +210,7 @@ abstract class LostPinsContract {
     void anotherGatewayGetsAReportAndCountsEveryPinByInstance() {
         Replica holder = replica(PATIENT, clock);
         Replica asking = replica(PATIENT, clock);
-        holder.answerWith("report");
+        holder.answerWith(() -> "report");
         IntStream.range(0, 90).forEach(user -> holder.request("user" + user, user % 3 == 0 ? "a" : "b"));
         holder.request("user0", "a");
         holder.move("user1", "b", "c");

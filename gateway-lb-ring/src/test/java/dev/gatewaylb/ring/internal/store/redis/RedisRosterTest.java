@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.store.redis;
 
 import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
 import dev.gatewaylb.ring.internal.store.Roster;
 import java.time.Duration;
@@ -9,6 +10,9 @@ import java.time.Instant;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 class RedisRosterTest extends ReplicasFixture {
     static final String ROSTER = "ring:v1:{ring:v1:drains}:gateways";
@@ -17,9 +21,9 @@ class RedisRosterTest extends ReplicasFixture {
     void aGatewayThatIsCutOffStaysInDoubtEvenIfRedisLosesItsData() {
         Replica asking = replica();
         Replica remote = remoteReplica();
-        remote.answerWith("first");
+        remote.answerWith(() -> "first");
         assertThat(asking.stores.roster().ask().reports().values()).containsExactly("first");
-        remote.answerWith("second");
+        remote.answerWith(() -> "second");
         Roster.Replies replies = asking.stores.roster().ask();
         assertThat(replies.reports().values()).containsExactly("second");
         assertThat(replies.silent()).isEmpty();
@@ -41,6 +45,27 @@ class RedisRosterTest extends ReplicasFixture {
                 assertThat(silent.forgottenIn()).isBetween(Replica.TTL.minusMinutes(5), Replica.TTL);
             });
         });
+    }
+
+    @Test
+    void aGatewayThatAnswersHasEveryDrainFromBeforeTheQuestion() {
+        Replica asking = replica();
+        Replica answering = replica();
+        Follower there = new Follower(answering, "cart");
+        answering.answerWith(() -> there.drained.keySet().toString());
+
+        // Over two seconds, so that the drains fall at every phase of the other gateway's polls.
+        Flux.interval(Duration.ofMillis(50))
+                .take(40)
+                .flatMap(tick -> Mono.fromRunnable(() -> {
+                            String instance = "<" + tick + ">";
+                            new Follower(asking, "cart").drain(instance, Follower.OPEN_ENDED);
+                            assertThat(asking.stores.roster().ask().reports().values())
+                                    .singleElement(STRING)
+                                    .contains(instance);
+                        })
+                        .subscribeOn(Schedulers.boundedElastic()))
+                .blockLast();
     }
 
     @Test

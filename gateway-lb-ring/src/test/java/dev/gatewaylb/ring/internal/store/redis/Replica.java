@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.awaitility.core.ConditionFactory;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
@@ -73,11 +74,11 @@ final class Replica implements AutoCloseable {
         return pin.instance();
     }
 
-    void answerWith(String report) {
+    void answerWith(Supplier<String> report) {
         stores.roster().answerWith(new Roster.Reporter() {
             @Override
             public String report() {
-                return report;
+                return report.get();
             }
 
             @Override
