@@ -108,7 +108,8 @@ final class Owners {
     private int at(long position) {
         Versions.Version version = versions.draw(position, each -> servingVersions.contains(each.name()));
         if (version != null) {
-            return placement.owner(position, node -> version.has(listed.get(node)) ? factors[node] : 0);
+            return versions.placementOf(version)
+                    .owner(position, node -> version.has(listed.get(node)) ? factors[node] : 0);
         }
         return serving == 0 ? -1 : placement.owner(position, factor);
     }

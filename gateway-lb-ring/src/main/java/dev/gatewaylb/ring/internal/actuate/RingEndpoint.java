@@ -36,7 +36,6 @@ public final class RingEndpoint {
     static final List<String> PATHS = List.of("routes/{route}", "services/{service}", "ui");
 
     private final RouteRegistry rings;
-
     private final Drains drains;
     private final @Nullable SharedPinStores redis;
     private final boolean writable;
@@ -53,7 +52,6 @@ public final class RingEndpoint {
             @Nullable SharedPinStores redis,
             EndpointAccessResolver access) {
         this.rings = rings;
-
         this.drains = drains;
         this.redis = redis;
         this.writable = access.accessFor(ID, Access.READ_ONLY) == Access.UNRESTRICTED;

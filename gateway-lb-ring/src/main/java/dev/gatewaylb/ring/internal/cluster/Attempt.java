@@ -12,7 +12,6 @@ public final class Attempt {
     public Attempt(Service service, Member member, boolean counted, long now) {
         this.service = service;
         this.member = member;
-
         this.counted = counted ? 1 : 0;
         this.trial = counted && member.health.beginTrial(now);
         member.inFlight.addAndGet(this.counted);

@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.cluster;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gatewaylb.ring.internal.cluster.Versions.Version;
+import dev.gatewaylb.ring.internal.placement.Placement;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -37,6 +38,9 @@ public final class Decider {
         ALSO_RETIRED,
         ALSO_EJECTED
     }
+
+    /** Who may take the session: the factor of each member's weight, and a placement that has all those above 0. */
+    private record Candidates(Placement placement, ToDoubleFunction<Member> factor) {}
 
     private final Members members;
     private final Query query;
@@ -187,10 +191,10 @@ public final class Decider {
             return soleOwner();
         }
         for (Tier tier : Tier.values()) {
-            ToDoubleFunction<Member> factor = inVersion(each -> factor(each, tier));
-            Member owner = keyed ? owner(factor) : inTurn(factor);
+            Candidates candidates = inVersion(each -> factor(each, tier));
+            Member owner = keyed ? owner(candidates) : inTurn(candidates);
             if (owner != null) {
-                Member member = keyed ? withinBound(owner, factor) : owner;
+                Member member = keyed ? withinBound(owner, candidates) : owner;
                 return member.because(member.equals(owner) ? placed() : Reason.SPILLED);
             }
         }
@@ -206,7 +210,7 @@ public final class Decider {
             owner = owner(inVersion(each -> isRetired(each) ? 0 : factor.applyAsDouble(each)));
         }
         if (owner == null) {
-            owner = owner(factor);
+            owner = owner(new Candidates(members.placement(), factor));
         }
         if (owner == null) {
             return Decision.NO_INSTANCE;
@@ -224,16 +228,18 @@ public final class Decider {
     }
 
     /** Narrows the factors to one version: the session's own while that can serve, or else the one that it draws. */
-    private ToDoubleFunction<Member> inVersion(ToDoubleFunction<Member> factor) {
+    private Candidates inVersion(ToDoubleFunction<Member> factor) {
         Versions versions = members.versions();
         if (!versions.divide()) {
-            return factor;
+            return new Candidates(members.placement(), factor);
         }
         Predicate<Version> serves =
                 version -> version.members().stream().anyMatch(each -> factor.applyAsDouble(each) > 0);
         Version own = ownVersion();
         Version version = own != null && serves.test(own) ? own : versions.draw(position, serves);
-        return version == null ? factor : each -> version.has(each) ? factor.applyAsDouble(each) : 0;
+        return new Candidates(
+                versions.placementOf(version),
+                version == null ? factor : each -> version.has(each) ? factor.applyAsDouble(each) : 0);
     }
 
     private @Nullable Version ownVersion() {
@@ -273,23 +279,23 @@ public final class Decider {
         return tier == Tier.AVAILABLE && resting ? 0 : member.warmth(now);
     }
 
-    private @Nullable Member owner(ToDoubleFunction<Member> factor) {
-
+    private @Nullable Member owner(Candidates candidates) {
         List<Member> listed = members.listed();
-        int node = members.placement().owner(position);
+        ToDoubleFunction<Member> factor = candidates.factor();
+        int node = candidates.placement().owner(position);
         if (node >= 0 && factor.applyAsDouble(listed.get(node)) < 1) {
-            node = members.placement().owner(position, each -> factor.applyAsDouble(listed.get(each)));
+            node = candidates.placement().owner(position, each -> factor.applyAsDouble(listed.get(each)));
         }
         return node < 0 ? null : listed.get(node);
     }
 
     /** Round robin, or an even sweep of the ring where weights differ. */
-    private @Nullable Member inTurn(ToDoubleFunction<Member> factor) {
+    private @Nullable Member inTurn(Candidates candidates) {
         List<Member> listed = members.listed();
         if (listed.isEmpty() || !members.equalWeights(now)) {
-            return owner(factor);
+            return owner(candidates);
         }
-        Predicate<Member> serves = each -> factor.applyAsDouble(each) > 0;
+        Predicate<Member> serves = each -> candidates.factor().applyAsDouble(each) > 0;
         int place = Math.floorMod(query.turn(), listed.size());
         if (serves.test(listed.get(place))) {
             return listed.get(place);
@@ -302,11 +308,12 @@ public final class Decider {
     }
 
     /** The hot key spills first: at the bound if it holds half of that itself, while any other key waits for double. */
-    private Member withinBound(Member owner, ToDoubleFunction<Member> factor) {
+    private Member withinBound(Member owner, Candidates candidates) {
         Query.Load load = query.load();
         if (load == null || owner.inFlight() < LIGHT_LOAD) {
             return owner;
         }
+        ToDoubleFunction<Member> factor = candidates.factor();
         ToDoubleFunction<Member> weight = each -> each.instance().weight() * factor.applyAsDouble(each);
         Version version = members.versions().divide() ? members.versions().of(owner) : null;
         Collection<Member> peers = version != null ? version.members() : members.all();
@@ -319,8 +326,11 @@ public final class Decider {
         if (owner.inFlight() < (hot ? ownersBound : 2 * ownersBound)) {
             return owner;
         }
-        Member roomy = owner(each ->
-                each.inFlight() < Math.max(LIGHT_LOAD, bound.applyAsDouble(each)) ? factor.applyAsDouble(each) : 0);
+        Member roomy = owner(new Candidates(
+                candidates.placement(),
+                each -> each.inFlight() < Math.max(LIGHT_LOAD, bound.applyAsDouble(each))
+                        ? factor.applyAsDouble(each)
+                        : 0));
         return roomy != null ? roomy : owner;
     }
 }

@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.cluster;
 
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
@@ -117,8 +118,11 @@ public final class Member {
         return version;
     }
 
-    void readVersion(Split split) {
+    /** Returns whether it changed. */
+    boolean readVersion(Split split) {
+        String before = version;
         version = split.isOn() ? instance.label(split.by()) : null;
+        return !Objects.equals(before, version);
     }
 
     public State state(long now) {

@@ -43,7 +43,7 @@ public final class Members {
                 .toList();
         this.equalWeights = weights.values().stream().distinct().count() <= 1;
         this.warmAt = listed.stream().mapToLong(Member::warmAt).max().orElse(0);
-        this.versions = new Versions(split, listed);
+        this.versions = new Versions(split, placement, listed);
     }
 
     public Versions versions() {

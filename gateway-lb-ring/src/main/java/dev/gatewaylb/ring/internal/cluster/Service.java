@@ -243,14 +243,16 @@ public final class Service {
             return false;
         }
         boolean moved = false;
+        boolean relabelled = false;
         for (Member member : before.all()) {
             Instance latest = instances.get(member.id());
             moved |= latest != null && member.update(latest);
+            relabelled |= member.readVersion(current.split());
         }
         if (rebuild) {
             swap(placement, weights, instances, now);
             log.membership(before, members, now);
-        } else if (current.split().isOn()) {
+        } else if (relabelled) {
             republish(all(), now);
         }
         if (members.all().size() > instances.size()) {

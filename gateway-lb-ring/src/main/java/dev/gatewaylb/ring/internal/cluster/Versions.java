@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.dynatrace.hash4j.hashing.Hashing;
+import dev.gatewaylb.ring.internal.placement.Placement;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -13,6 +14,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,11 +41,18 @@ public final class Versions {
 
     private record Contender(Version version, long seed) {}
 
+    /** A version that takes sessions with fewer than one in so many instances gets a placement of its own. */
+    private static final int RARE = 32;
+
+    private final Placement whole;
+    private final Map<String, Placement> ownPlacements = new HashMap<>();
     private final Map<String, Version> byKey = new TreeMap<>();
     private final Map<Member, Version> byMember = new HashMap<>();
     private final List<Contender> contenders = new ArrayList<>();
 
-    Versions(Split split, List<Member> listed) {
+    /** {@code listed} is in the order of the placement's nodes. */
+    Versions(Split split, Placement placement, List<Member> listed) {
+        this.whole = placement;
         if (!split.isOn()) {
             return;
         }
@@ -75,6 +84,12 @@ public final class Versions {
             version.members().forEach(member -> byMember.put(member, version));
             if (taking.containsKey(key)) {
                 contenders.add(new Contender(version, Hashing.xxh3_64().hashCharsToLong(key)));
+                if (version.members().size() * RARE < listed.size()) {
+                    int[] nodes = IntStream.range(0, listed.size())
+                            .filter(node -> version.has(listed.get(node)))
+                            .toArray();
+                    ownPlacements.put(name, placement.only(nodes));
+                }
             }
         });
     }
@@ -111,6 +126,11 @@ public final class Versions {
     @Nullable
     Version named(@Nullable String name) {
         return byKey.isEmpty() ? null : byKey.get(Split.key(requireNonNullElse(name, "")));
+    }
+
+    /** Where to look for an owner in this version, or in any if it is null. Other versions may be on it too. */
+    public Placement placementOf(@Nullable Version version) {
+        return version == null ? whole : ownPlacements.getOrDefault(version.name(), whole);
     }
 
     /** The version for a position on the ring, among those that have a share and can serve; null if there is none. */

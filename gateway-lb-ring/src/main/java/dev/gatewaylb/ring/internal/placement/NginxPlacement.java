@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.LongConsumer;
@@ -21,14 +22,19 @@ final class NginxPlacement implements Placement {
     private static final Pattern PORT = Pattern.compile(":([0-9]*)\\z");
 
     private final List<String> nodes;
+    private final double[] weights;
     private final int pointCount;
     private final @Nullable Circle circle;
 
-    NginxPlacement(List<String> nodes, double[] weights, int pointCount) {
+    /** Only the {@code placed} nodes get points. */
+    NginxPlacement(List<String> nodes, double[] weights, int[] placed) {
         this.nodes = nodes;
-        this.pointCount = pointCount;
+        this.weights = weights;
+        this.pointCount = Arrays.stream(placed)
+                .map(node -> (int) pointsFor(weights[node]))
+                .sum();
         long[] points = Points.sorted(pointCount, sink -> {
-            for (int node = 0; node < weights.length; node++) {
+            for (int node : placed) {
                 generate(node, nodes.get(node), weights[node], sink);
             }
         });
@@ -106,6 +112,11 @@ final class NginxPlacement implements Placement {
             }
         }
         return -1;
+    }
+
+    @Override
+    public Placement only(int[] kept) {
+        return new NginxPlacement(nodes, weights, kept);
     }
 
     private boolean allSkipped(IntToDoubleFunction factor) {

@@ -26,4 +26,10 @@ public interface Placement {
      * @param factor from 0, which is the same as removing the node, to 1; may be asked about a node many times
      */
     int owner(long position, IntToDoubleFunction factor);
+
+    /**
+     * The same owners as with a factor of 0 for all other nodes, under the same numbers. It takes time to build, and
+     * then a lookup has no points of the others to walk past.
+     */
+    Placement only(int[] kept);
 }

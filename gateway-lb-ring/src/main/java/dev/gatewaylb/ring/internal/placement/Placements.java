@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes placements from the nodes' names and weights. The order of the map does not matter. */
@@ -34,7 +35,11 @@ public final class Placements {
                 "Use fewer virtual nodes");
         List<String> nodes = sortedNames(weights);
         return new RingPlacement(
-                nodes, weightsOf(nodes, weights), virtualNodes, previous instanceof RingPlacement ring ? ring : null);
+                nodes,
+                weightsOf(nodes, weights),
+                all(nodes),
+                virtualNodes,
+                previous instanceof RingPlacement ring ? ring : null);
     }
 
     /**
@@ -50,12 +55,16 @@ public final class Placements {
         double points = Arrays.stream(byNode).map(NginxPlacement::pointsFor).sum();
         requireWithinLimit(
                 points, "Under the nginx placement, these weights", "Use smaller weights, or the ring placement");
-        return new NginxPlacement(nodes, byNode, (int) points);
+        return new NginxPlacement(nodes, byNode, all(nodes));
     }
 
     /** How many points {@link #nginx} gives a node of this weight. */
     public static double nginxPoints(double weight) {
         return NginxPlacement.pointsFor(weight);
+    }
+
+    private static int[] all(List<String> nodes) {
+        return IntStream.range(0, nodes.size()).toArray();
     }
 
     private static List<String> sortedNames(Map<String, Double> weights) {

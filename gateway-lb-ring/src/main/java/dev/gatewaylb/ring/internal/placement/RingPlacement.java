@@ -10,7 +10,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.IntToDoubleFunction;
 import java.util.function.LongConsumer;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,17 +28,25 @@ final class RingPlacement implements Placement {
     private final List<String> nodes;
     private final double[] weights;
     private final int virtualNodes;
+    private final int pointCount;
     private final boolean equalWeights;
 
     /** Heaviest first. Most rings have one. */
     private final Tier[] tiers;
 
-    RingPlacement(List<String> nodes, double[] weights, int virtualNodes, @Nullable RingPlacement previous) {
+    /** Only the {@code placed} nodes get points. */
+    RingPlacement(
+            List<String> nodes, double[] weights, int[] placed, int virtualNodes, @Nullable RingPlacement previous) {
         this.nodes = nodes;
         this.weights = weights;
         this.virtualNodes = virtualNodes;
-        this.equalWeights = Arrays.stream(weights).distinct().count() == 1;
-        List<int[]> groups = groupByWeight(weights);
+        this.pointCount = placed.length * virtualNodes;
+        this.equalWeights = Arrays.stream(placed)
+                        .mapToDouble(node -> weights[node])
+                        .distinct()
+                        .count()
+                == 1;
+        List<int[]> groups = groupByWeight(placed, weights);
         this.tiers = new Tier[groups.size()];
         for (int i = 0; i < tiers.length; i++) {
             int[] members = groups.get(i);
@@ -50,8 +57,8 @@ final class RingPlacement implements Placement {
         }
     }
 
-    private static List<int[]> groupByWeight(double[] weights) {
-        int[] byWeight = IntStream.range(0, weights.length)
+    private static List<int[]> groupByWeight(int[] placed, double[] weights) {
+        int[] byWeight = Arrays.stream(placed)
                 .boxed()
                 .sorted(Comparator.comparingDouble(node -> -weights[node]))
                 .mapToInt(Integer::intValue)
@@ -117,7 +124,7 @@ final class RingPlacement implements Placement {
 
     @Override
     public int pointCount() {
-        return nodes.size() * virtualNodes;
+        return pointCount;
     }
 
     @Override
@@ -146,5 +153,10 @@ final class RingPlacement implements Placement {
             }
         }
         return winner == Tier.NONE ? -1 : Points.node(winner);
+    }
+
+    @Override
+    public Placement only(int[] kept) {
+        return new RingPlacement(nodes, weights, kept, virtualNodes, null);
     }
 }

@@ -53,6 +53,48 @@ class SplitTest {
         assertThat(percent(keyless, "v2-a")).isCloseTo(canary / 2.0, within(2.0));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"ring", "nginx"})
+    void aCanaryKeepsItsKeysWhenTheFleetAroundItGrowsLarge(String placement) {
+        Bench bench = Bench.of(Sticky.NONE);
+        bench.set("placement: %s, split.shares: { v1: 50, v2: 50 }".formatted(placement));
+        bench.list(FLEET);
+        Map<String, String> onCanary = bench.requests(KEYS);
+        onCanary.values().removeIf(id -> id.startsWith("v1"));
+
+        bench.list(Stream.concat(Stream.of(FLEET), Client.keys("v1-more", 200).stream())
+                .toArray(String[]::new));
+
+        Map<String, String> after = bench.requests(KEYS);
+        after.values().removeIf(id -> id.startsWith("v1"));
+        assertThat(after).isEqualTo(onCanary).containsValues("v2-a", "v2-b");
+        Members members = bench.service.members();
+        Versions.Version canary = members.versions().of(bench.member("v2-a"));
+        assertThat(members.versions().placementOf(canary).pointCount())
+                .as("the points that a lookup may pass")
+                .isEqualTo(members.placement().pointCount() / members.listed().size() * 2);
+    }
+
+    @Test
+    void anInstanceWhoseLabelChangesTakesItsNewVersionsSessions() {
+        record Labelled(String id, String address, double weight, boolean draining, String version)
+                implements Instance {
+            @Override
+            public String label(String name) {
+                return version;
+            }
+        }
+        Function<String, List<Labelled>> canaryIs = canary -> Stream.of("a", "b")
+                .map(id -> new Labelled(id, id + ":80", 1, false, id.equals(canary) ? "v2" : "v1"))
+                .toList();
+        Bench bench = bench(Sticky.NONE, "shares: { v2: 100 }");
+        for (String canary : List.of("a", "b", "a")) {
+            bench.service.update(canaryIs.apply(canary));
+
+            assertThat(bench.requests(KEYS.subList(0, 100)).values()).containsOnly(canary);
+        }
+    }
+
     @Test
     void aKeyHasOneVersionOnGatewaysWithDifferentInstancesAndInEveryRelease() {
         String shares = "shares: { v1: 50, v2: 30, v3: 20 }";

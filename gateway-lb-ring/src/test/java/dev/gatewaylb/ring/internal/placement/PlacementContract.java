@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -79,6 +80,29 @@ abstract class PlacementContract {
                     random,
                     position -> name(whole, whole.owner(position, n -> skipped.contains(name(whole, n)) ? 0 : 1)),
                     owners(place(rest)));
+        });
+    }
+
+    @Test
+    void keepingOnlySomeNodesEqualsSkippingTheOthers() {
+        forSeeds(random -> {
+            Placement whole = place(fleet(random));
+            double keptShare = random.nextDouble();
+            double[] factors = random.doubles(whole.nodes().size())
+                    .map(each -> each < keptShare ? each / keptShare : 0)
+                    .toArray();
+            Placement part = whole.only(IntStream.range(0, factors.length)
+                    .filter(node -> factors[node] > 0)
+                    .toArray());
+
+            assertSameOwners(
+                    random,
+                    owners(part),
+                    position -> name(whole, whole.owner(position, node -> Math.ceil(factors[node]))));
+            assertSameOwners(
+                    random,
+                    position -> name(part, part.owner(position, node -> factors[node])),
+                    position -> name(whole, whole.owner(position, node -> factors[node])));
         });
     }
 
