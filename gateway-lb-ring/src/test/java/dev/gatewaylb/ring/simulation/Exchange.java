@@ -197,7 +197,7 @@ final class Exchange {
             settle();
         }
         user.servedAt = target == holder ? schedule.now : user.servedAt;
-        if (!gateway.route.affinity().needsResponse()) {
+        if (!request.needsResponse()) {
             return false;
         }
         HttpHeaders response = new HttpHeaders();

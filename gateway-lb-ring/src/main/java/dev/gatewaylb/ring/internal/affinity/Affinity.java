@@ -114,9 +114,4 @@ public interface Affinity {
 
     /** Begins a request's session, given the values that it has in the {@link #carrier()}. */
     Session session(Group group, List<String> carried, @Nullable String key);
-
-    /** Whether {@link Session#respond} must see the final response. If not, it sees each attempt's, which costs less. */
-    default boolean needsResponse() {
-        return false;
-    }
 }

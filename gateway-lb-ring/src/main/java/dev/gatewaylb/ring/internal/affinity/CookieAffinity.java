@@ -95,11 +95,6 @@ public final class CookieAffinity implements Affinity {
     }
 
     @Override
-    public boolean needsResponse() {
-        return true;
-    }
-
-    @Override
     public KeySource carrier() {
         return carrier;
     }
@@ -199,6 +194,11 @@ public final class CookieAffinity implements Affinity {
                 group.openedStore().put(Digest.of(Query.keyOf(held)), held.instance(), Duration.ZERO);
                 used(group.service().members().find(held.instance(), now), true, now);
             }
+        }
+
+        @Override
+        public boolean needsResponse() {
+            return released || pin == null || !isFresh(pin, group.service().now());
         }
 
         @Override

@@ -114,6 +114,11 @@ final class LearnedSession extends StoreSession {
     }
 
     @Override
+    public boolean needsResponse() {
+        return true;
+    }
+
+    @Override
     public CompletableFuture<Void> respond(RequestView request, Decision decision, int status, HttpHeaders response) {
         String id = IssuedId.in(response, ids.source, group.service().now());
         String old = live;

@@ -106,6 +106,14 @@ public class Session {
         throw new IllegalStateException("This session reads no body");
     }
 
+    /**
+     * Whether {@link #respond} must see the final response. If not, it sees each attempt's, which costs less. An
+     * attempt may change the answer.
+     */
+    public boolean needsResponse() {
+        return false;
+    }
+
     /** Adds to the instance's final response, or learns from it. The response waits for the future. */
     public CompletableFuture<Void> respond(RequestView request, Decision decision, int status, HttpHeaders response) {
         return DONE;

@@ -47,9 +47,4 @@ abstract class StoreAffinity implements Affinity {
     public final @Nullable KeySource carrier() {
         return route.learn();
     }
-
-    @Override
-    public final boolean needsResponse() {
-        return route.learn() != null;
-    }
 }

@@ -320,6 +320,11 @@ public final class RingRequest {
                 : null;
     }
 
+    /** Whether {@link #beforeCommit} must wait for the final response. Ask again once an attempt has its own. */
+    public boolean needsResponse() {
+        return session.needsResponse();
+    }
+
     /** Lets the session add to the final response, or learn from it. The response must wait for the future. */
     public CompletableFuture<Void> beforeCommit(int status, HttpHeaders response) {
         if (state != State.ANSWERED) {

@@ -44,6 +44,9 @@ final class ReactiveExchange implements RequestView {
     /** As it is where {@code Ring} stands among the route's filters. */
     private ServerWebExchange exchange;
 
+    /** Whether the response's commit waits for the request. */
+    boolean hooked;
+
     private boolean upgrade;
     private volatile @Nullable RingRequest request;
     private volatile boolean over;

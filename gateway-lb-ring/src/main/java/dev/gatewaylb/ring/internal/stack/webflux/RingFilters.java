@@ -4,7 +4,6 @@ import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RingHeaders;
 import dev.gatewaylb.ring.internal.http.TrustedProxies;
 import dev.gatewaylb.ring.internal.request.Admission;
-import dev.gatewaylb.ring.internal.request.Outbound;
 import dev.gatewaylb.ring.internal.request.RequestRejectedException;
 import dev.gatewaylb.ring.internal.request.RingRequest;
 import dev.gatewaylb.ring.internal.route.Route;
@@ -13,7 +12,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
@@ -98,6 +96,9 @@ final class RingFilters {
                                         .response(new ScannedResponse(exchange.getResponse(), view))
                                         .build()
                                 : exchange)
+                // Reactor looks for its context up the whole chain of operators, several times a request. This one
+                // holds it.
+                .contextWrite(Function.identity())
                 .onErrorResume(RequestRejectedException.class, rejection -> reject(exchange.getResponse(), rejection))
                 .doFinally(view::end);
     }
@@ -130,38 +131,42 @@ final class RingFilters {
         if (!view.admitted(request)) {
             return Mono.empty();
         }
-        if (waitsForCommit(view)) {
-            exchange.getResponse().beforeCommit(() -> {
-                int status =
-                        view.upgraded() ? HttpStatus.SWITCHING_PROTOCOLS.value() : ReactiveExchange.status(exchange);
-                return view.after(
-                        view.upgraded()
-                                ? answered(exchange, request, status)
-                                : request.beforeCommit(
-                                        status, exchange.getResponse().getHeaders()));
-            });
-        }
+        waitsForCommit(exchange, view, request);
         return chain.filter(exchange);
     }
 
-    /** A hook on the commit costs time, so a request that adds nothing to its response has none. */
-    private boolean waitsForCommit(ReactiveExchange view) {
-        return view.isUpgrade() || route.affinity().needsResponse();
+    /** Hooks the commit, if that is needed by now. It costs time, so a request that adds nothing to its response does not. */
+    private static boolean waitsForCommit(ServerWebExchange exchange, ReactiveExchange view, RingRequest request) {
+        if (!view.hooked && (view.isUpgrade() || request.needsResponse())) {
+            view.hooked = true;
+            exchange.getResponse().beforeCommit(() -> view.after(commit(exchange, view, request)));
+        }
+        return view.hooked;
     }
 
-    private static CompletableFuture<Void> responded(ServerWebExchange exchange, RingRequest request, int status) {
+    private static CompletableFuture<Void> commit(
+            ServerWebExchange exchange, ReactiveExchange view, RingRequest request) {
         HttpHeaders headers = exchange.getResponse().getHeaders();
+        int handshake = HttpStatus.SWITCHING_PROTOCOLS.value();
+        return view.upgraded()
+                ? responded(request, handshake, headers).thenCompose(done -> request.beforeCommit(handshake, headers))
+                : request.beforeCommit(ReactiveExchange.status(exchange), headers);
+    }
+
+    private static CompletableFuture<Void> responded(RingRequest request, int status, HttpHeaders headers) {
         CompletableFuture<Void> moved = request.responded(status, headers);
         RingHeaders.hideRelease(headers);
         return moved;
     }
 
-    private static CompletableFuture<Void> answered(ServerWebExchange exchange, RingRequest request, int status) {
+    private static Mono<Void> answered(ServerWebExchange exchange, ReactiveExchange view, RingRequest request) {
+        int status = ReactiveExchange.status(exchange);
         HttpHeaders headers = exchange.getResponse().getHeaders();
-        CompletableFuture<Void> moved = responded(exchange, request, status);
-        return moved.isDone()
-                ? request.beforeCommit(status, headers)
-                : moved.thenCompose(done -> request.beforeCommit(status, headers));
+        CompletableFuture<Void> moved = responded(request, status, headers);
+        return view.after(
+                waitsForCommit(exchange, view, request)
+                        ? moved
+                        : moved.thenCompose(done -> request.beforeCommit(status, headers)));
     }
 
     private Mono<Void> attempt(ServerWebExchange exchange, GatewayFilterChain chain) {
@@ -176,27 +181,12 @@ final class RingFilters {
         if ("https".equals(balanced.getScheme()) && !route.service().forcesTls()) {
             route.service().forceTls();
         }
-        return send(changed(exchange, request.outbound()), chain, request, balanced)
-                .then(Mono.defer(() -> {
-                    int status = ReactiveExchange.status(exchange);
-                    return view.after(
-                            waitsForCommit(view)
-                                    ? responded(exchange, request, status)
-                                    : answered(exchange, request, status));
-                }));
-    }
-
-    private static ServerWebExchange changed(ServerWebExchange exchange, @Nullable Outbound outbound) {
-        return outbound == null
-                ? exchange
-                : exchange.mutate()
-                        .request(OutboundRequest.of(exchange.getRequest(), outbound))
-                        .build();
+        return send(exchange, chain, request, balanced).then(Mono.defer(() -> answered(exchange, view, request)));
     }
 
     private Mono<Void> send(ServerWebExchange exchange, GatewayFilterChain chain, RingRequest request, URI balanced) {
         Object earlierResponse = exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR);
-        WatchedRequest watched = new WatchedRequest(exchange.getRequest(), request::previousInstance);
+        WatchedRequest watched = new WatchedRequest(OutboundRequest.of(exchange.getRequest(), request));
         return shortcut.filter(exchange.mutate().request(watched).build(), chain)
                 .onErrorResume(error -> {
                     // Before the request is routed and after its response, an error is from another filter's own call.

@@ -2,10 +2,9 @@ package dev.gatewaylb.ring.internal.stack.webflux;
 
 import dev.gatewaylb.ring.internal.request.Sent;
 import java.util.concurrent.CancellationException;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Signal;
 
@@ -13,14 +12,14 @@ import reactor.core.publisher.Signal;
  * Tells how far one pass got, by what it did with the body. The gateway asks for the body once it has a connection, and
  * subscribes as it writes the headers. That is surer than the type of an error, and needs no buffer.
  */
-final class WatchedRequest extends AnnouncedRequest {
+final class WatchedRequest extends ServerHttpRequestDecorator {
 
     private Sent sent = Sent.NOTHING;
     private boolean touched;
     private boolean abandoned;
 
-    WatchedRequest(ServerHttpRequest request, Supplier<@Nullable String> previousInstance) {
-        super(request, previousInstance);
+    WatchedRequest(ServerHttpRequest request) {
+        super(request);
     }
 
     /** Ends a pass that failed. Its connection may not know that yet, and must not go on to take the body. */

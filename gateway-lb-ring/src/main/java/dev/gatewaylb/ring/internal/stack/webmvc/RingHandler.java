@@ -94,7 +94,6 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
                         || !ring.failed(e, body.replayable() ? Sent.PERHAPS : Sent.BODY)) {
                     throw explain(e, ring);
                 }
-
                 continue;
             }
             InputStream stream = MvcUtils.getAttribute(request, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR);
@@ -129,7 +128,7 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
         int status = response.statusCode().value();
         ring.responded(status, response.headers()).join();
         RingHeaders.hideRelease(response.headers());
-        if (!ring.route().affinity().needsResponse()) {
+        if (!ring.needsResponse()) {
             ring.beforeCommit(status, response.headers()).join();
         }
         IdScanner scanner = ring.scanner(status, response.headers());

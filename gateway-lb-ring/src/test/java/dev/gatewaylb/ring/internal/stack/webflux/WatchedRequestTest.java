@@ -21,12 +21,10 @@ import reactor.core.publisher.Operators;
 class WatchedRequestTest {
 
     static WatchedRequest watching(Publisher<DataBuffer> body) {
-        return new WatchedRequest(
-                (ServerHttpRequest) Proxy.newProxyInstance(
-                        ServerHttpRequest.class.getClassLoader(),
-                        new Class<?>[] {ServerHttpRequest.class},
-                        (self, getBody, none) -> Flux.from(body)),
-                () -> null);
+        return new WatchedRequest((ServerHttpRequest) Proxy.newProxyInstance(
+                ServerHttpRequest.class.getClassLoader(),
+                new Class<?>[] {ServerHttpRequest.class},
+                (self, getBody, none) -> Flux.from(body)));
     }
 
     @Test
