@@ -48,14 +48,12 @@ public final class MemoryPinStore extends AbstractPinStore<PinEntry> {
 
     private Result write(Digest key, @Nullable String from, String to) {
         Pin pin = newPin(to);
-        PinEntry result = Objects.requireNonNull(update(
-                key,
-                entry -> entry == null || entry.isAt(from)
-                        ? new PinEntry(pin, entry != null && entry.returned())
-                        : entry));
-        @SuppressWarnings("ReferenceEquality") // A racing caller's pin may be equal to this one.
-        boolean written = result.pin() == pin;
-        return new Result(result.pin(), written);
+        boolean[] written = {false};
+        PinEntry result = Objects.requireNonNull(update(key, entry -> {
+            written[0] = entry == null || entry.isAt(from);
+            return written[0] ? new PinEntry(pin, entry != null && entry.returned()) : entry;
+        }));
+        return new Result(result.pin(), written[0]);
     }
 
     @Override

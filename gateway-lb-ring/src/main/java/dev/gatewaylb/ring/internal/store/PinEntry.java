@@ -5,13 +5,18 @@ import dev.gatewaylb.ring.pin.Pin;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A pin that a store holds. It is its own list node, which keeps it at 32 bytes, so it can be stored only once. */
+/**
+ * A pin that a store holds. It has the pin's fields in itself, which spares a hit one wait for memory. It is also its
+ * own list node, so it can be stored only once.
+ */
 public class PinEntry {
 
     /** The instance of an entry that marks a removal, so that nobody restores the pin. */
     public static final String REMOVED = "";
 
-    private final Pin pin;
+    private final String instance;
+    private final long created;
+    private final long lastUsed;
     private final boolean returned;
 
     // These belong to EvictionOrder, under its lock.
@@ -24,12 +29,14 @@ public class PinEntry {
 
     @SuppressWarnings("this-escape")
     public PinEntry(Pin pin, boolean returned) {
-        this.pin = pin;
+        this.instance = pin.instance();
+        this.created = pin.created();
+        this.lastUsed = pin.lastUsed();
         this.returned = returned;
     }
 
     public final Pin pin() {
-        return pin;
+        return new Pin(instance, created, lastUsed);
     }
 
     /** Whether the session has made more than one request. */
@@ -37,8 +44,8 @@ public class PinEntry {
         return returned;
     }
 
-    public final boolean isAt(@Nullable String instance) {
-        return pin.instance().equals(instance);
+    public final boolean isAt(@Nullable String other) {
+        return instance.equals(other);
     }
 
     public final boolean isRemoval() {
