@@ -111,7 +111,8 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
                 .params(all -> all.replaceAll((name, values) -> values.stream()
                         .map(value -> outbound.changeParameter(name, value))
                         .toList()))
-                .headers(outbound::change)
+                .headers(all ->
+                        outbound.change(request.headers().asHttpHeaders()).forEach(all::put))
                 .build();
     }
 
