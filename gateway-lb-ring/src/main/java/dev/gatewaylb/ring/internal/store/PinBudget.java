@@ -10,7 +10,7 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 public final class PinBudget {
 
-    /** What the largest kind of pin takes, with its key and its place in the map. */
+    /** A little more than the largest kind of pin takes, with its key and its place in the map. */
     private static final int BYTES_A_PIN = 170;
 
     private static final int HEAP_DIVISOR = 3;
