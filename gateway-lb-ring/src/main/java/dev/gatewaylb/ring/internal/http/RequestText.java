@@ -81,9 +81,6 @@ public final class RequestText {
 
     /** Changes each value of a header, and keeps their order. */
     public static void replace(HttpHeaders headers, String name, UnaryOperator<String> change) {
-        if (headers.getFirst(name) == null) {
-            return;
-        }
         List<String> before = all(headers, name);
         List<String> after = new ArrayList<>(before);
         after.replaceAll(change);

@@ -5,7 +5,6 @@ import dev.gatewaylb.ring.internal.affinity.Session;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import java.net.URI;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -45,23 +44,18 @@ public final class Outbound {
                 : new Outbound(learn, sealed, session.readsBody());
     }
 
-    /** A copy, which has every header of the original. */
-    public HttpHeaders change(HttpHeaders headers) {
-        HttpHeaders changed = new HttpHeaders();
-        headers.forEach((name, values) -> {
-            List<String> copy = new ArrayList<>(values);
-            if (learn.kind() == KeySource.Kind.HEADER && name.equalsIgnoreCase(learn.name())) {
-                copy.replaceAll(
-                        value -> unsealed(value, 0, RequestText.decode(value).strip()));
-            } else if (learn.kind() == KeySource.Kind.COOKIE && name.equalsIgnoreCase(HttpHeaders.COOKIE)) {
-                copy.replaceAll(this::unsealedCookies);
-            }
-            changed.put(name, copy);
-        });
-        if (uncompressed) {
-            changed.set(HttpHeaders.ACCEPT_ENCODING, "identity");
+    public void change(HttpHeaders headers) {
+        if (learn.kind() == KeySource.Kind.HEADER) {
+            RequestText.replace(
+                    headers,
+                    learn.name(),
+                    value -> unsealed(value, 0, RequestText.decode(value).strip()));
+        } else if (learn.kind() == KeySource.Kind.COOKIE) {
+            RequestText.replace(headers, HttpHeaders.COOKIE, this::unsealedCookies);
         }
-        return changed;
+        if (uncompressed) {
+            headers.set(HttpHeaders.ACCEPT_ENCODING, "identity");
+        }
     }
 
     public URI change(URI uri) {

@@ -33,13 +33,15 @@ final class OutboundRequest extends ServerHttpRequestDecorator {
         if (outbound == null) {
             return new OutboundRequest(request, ring, null);
         }
+        HttpHeaders headers = copy(request.getHeaders());
+        outbound.change(headers);
         URI uri = outbound.change(request.getURI());
         return new OutboundRequest(
                 uri.equals(request.getURI())
                         ? request
                         : request.mutate().uri(uri).build(),
                 ring,
-                HttpHeaders.readOnlyHttpHeaders(outbound.change(request.getHeaders())));
+                HttpHeaders.readOnlyHttpHeaders(headers));
     }
 
     /** A move is known only once the balancer, further in, has chosen. */
@@ -47,12 +49,16 @@ final class OutboundRequest extends ServerHttpRequestDecorator {
     public HttpHeaders getHeaders() {
         HttpHeaders headers = changed != null ? changed : super.getHeaders();
         String previous = ring.previousInstance();
-        if (!forged && previous == null) {
-            return headers;
+        if (forged || previous != null) {
+            headers = copy(headers);
+            RingHeaders.tell(headers, previous);
         }
-        HttpHeaders told = new HttpHeaders();
-        headers.forEach((name, values) -> told.put(name, new ArrayList<>(values)));
-        RingHeaders.tell(told, previous);
-        return told;
+        return headers;
+    }
+
+    private static HttpHeaders copy(HttpHeaders headers) {
+        HttpHeaders copy = new HttpHeaders();
+        headers.forEach((name, values) -> copy.put(name, new ArrayList<>(values)));
+        return copy;
     }
 }

@@ -111,8 +111,7 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
                 .params(all -> all.replaceAll((name, values) -> values.stream()
                         .map(value -> outbound.changeParameter(name, value))
                         .toList()))
-                .headers(all ->
-                        outbound.change(request.headers().asHttpHeaders()).forEach(all::put))
+                .headers(outbound::change)
                 .build();
     }
 
