@@ -131,12 +131,12 @@ final class RingFilters {
         if (!view.admitted(request)) {
             return Mono.empty();
         }
-        waitsForCommit(exchange, view, request);
+        hookCommit(exchange, view, request);
         return chain.filter(exchange);
     }
 
-    /** Hooks the commit, if that is needed by now. It costs time, so a request that adds nothing to its response does not. */
-    private static boolean waitsForCommit(ServerWebExchange exchange, ReactiveExchange view, RingRequest request) {
+    /** Hooks the commit if that is needed by now, and says whether it is hooked. A hook costs time. */
+    private static boolean hookCommit(ServerWebExchange exchange, ReactiveExchange view, RingRequest request) {
         if (!view.hooked && (view.isUpgrade() || request.needsResponse())) {
             view.hooked = true;
             exchange.getResponse().beforeCommit(() -> view.after(commit(exchange, view, request)));
@@ -164,7 +164,7 @@ final class RingFilters {
         HttpHeaders headers = exchange.getResponse().getHeaders();
         CompletableFuture<Void> moved = responded(request, status, headers);
         return view.after(
-                waitsForCommit(exchange, view, request)
+                hookCommit(exchange, view, request)
                         ? moved
                         : moved.thenCompose(done -> request.beforeCommit(status, headers)));
     }
