@@ -5,21 +5,18 @@
 
   <groupId>dev.gatewaylb</groupId>
   <artifactId>gateway-lb-ring-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
 
   <modules>
-    <module>test-support</module>
+    <module>dev/test-support</module>
     <module>gateway-lb-ring</module>
-    <!-- The slowest first, so that a parallel build does not end with one of them alone. -->
-    <module>integration/registries</module>
-    <module>integration/webmvc</module>
-    <module>integration/backends</module>
-    <module>pin-store-contract</module>
+    <module>dev/integration/webmvc</module>
+    <module>dev/pin-store-contract</module>
     <module>sample-gateway</module>
-    <module>integration/hazelcast</module>
-    <module>integration/blockhound</module>
-    <module>benchmarks</module>
+    <module>dev/integration/jdbc</module>
+    <module>dev/integration/blockhound</module>
+    <module>dev/benchmarks</module>
   </modules>
 
   <properties>
@@ -37,12 +34,21 @@
     <cloud3.newest.version>2025.0.3</cloud3.newest.version>
     <cloud4.newest.version>2026.0.0</cloud4.newest.version>
 
+    <!-- The releases of Boot between those two, and their Spring Cloud. Only the outside application runs on them. -->
+    <boot.between.versions>4.0.10 4.1.3</boot.between.versions>
+    <cloud.between.version>2025.1.5</cloud.between.version>
+
     <alibaba3.version>2025.0.0.0</alibaba3.version>
     <alibaba4.version>2025.1.0.0</alibaba4.version>
     <hash4j.version>0.31.0</hash4j.version>
+    <!-- Peers refuse another minor version of JGroups, so a new one cannot run beside the last release. -->
+    <jgroups.version>5.5.7.Final</jgroups.version>
     <jspecify.version>1.0.0</jspecify.version>
     <junit.version>5.14.5</junit.version>
     <wiremock.version>3.13.2</wiremock.version>
+
+    <!-- Tests with this tag run only in the profile full. -->
+    <excludedGroups>fleet</excludedGroups>
 
     <!-- Tests start many short-lived gateways, where the optimising compiler costs more than it saves. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=160m -XX:MetaspaceSize=256m -XX:+UseSerialGC -Xmx1g -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages</argLine>
@@ -93,6 +99,18 @@
   </build>
 
   <profiles>
+    <!-- Adds the tests that need a whole registry, or a fleet of gateways or servers. -->
+    <profile>
+      <id>full</id>
+      <modules>
+        <module>dev/integration/registries</module>
+        <module>dev/integration/backends</module>
+        <module>dev/integration/hops</module>
+      </modules>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
     <!-- Formatter and Error Prone on all code; -Xlint and NullAway on the source alone. -->
     <profile>
       <id>lint</id>

@@ -23,7 +23,8 @@ install_tools() {
     from_conda_forge registries consul=1.7 etcd=3.4 kubernetes-server=1.34
   fi
 
-  install_socket_io
+  install_node
+  install_signalr
 
   if ! JAVA25_HOME=$(find_java_25); then
     from_conda_forge java25 openjdk=25
@@ -32,13 +33,23 @@ install_tools() {
   export JAVA25_HOME
 }
 
-install_socket_io() {
-  local wanted=integration/backends/src/test/socket.io directory=$tools/socket.io
-  cmp -s "$wanted/package-lock.json" "$directory/installed.json" && return
+install_node() {
+  local wanted=dev/integration/backends/src/test/node directory=$tools/node
+  cmp -s "$wanted/package-lock.json" "$directory/installed" && return
   rm -rf "$directory"
   mkdir -p "$directory"
   cp "$wanted"/package{,-lock}.json "$directory"
-  (cd "$directory" && npm ci --ignore-scripts --no-audit --no-fund && cp package-lock.json installed.json)
+  (cd "$directory" && npm ci --ignore-scripts --no-audit --no-fund && cp package-lock.json installed)
+}
+
+install_signalr() {
+  local source=dev/integration/backends/src/test/dotnet/Hub.cs dotnet=$tools/dotnet/lib/dotnet/dotnet
+  cmp -s "$source" "$tools/signalr/installed" && return
+  [[ -x $dotnet ]] || from_conda_forge dotnet dotnet-sdk=10 dotnet-aspnetcore=10
+  DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=false \
+    DOTNET_NOLOGO=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 \
+    "$dotnet" build "$source" --disable-build-servers --output "$tools/signalr"
+  cp "$source" "$tools/signalr/installed"
 }
 
 have() { command -v "$1" >/dev/null; }

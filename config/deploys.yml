@@ -1,18 +1,11 @@
 # Deploys and crashes without lost sessions. See docs/deploying.md.
-spring.cloud.gateway.server.webflux:
-  httpclient:
-    connect-timeout: 1000 # Milliseconds. How long a request waits for a host that has vanished.
-    response-timeout: 30s # Ends the requests that wait on an instance that hangs.
-  routes:
-    - id: cart
-      uri: lb://cart
-      predicates: [ "Path=/cart/**" ]
-      filters:
-        - name: Ring
-          args:
-            key: header:X-User-Id
-            on-retry: stay # Any other instance would answer a retry by starting a new session.
-        - Retry=2 # Also repeats the GETs that an instance took down with it.
+spring.cloud.gateway.server.webflux.routes:
+  - id: cart
+    uri: lb://cart
+    predicates: [ "Path=/cart/**" ]
+    filters:
+      - Ring=header:X-User-Id
+      - Retry=2 # Repeats the GETs that an instance took down with it.
 
 gateway.ring.services.cart:
   warm-up: 60s # A new instance's share of new sessions rises over a minute.

@@ -4,12 +4,12 @@
 #   drain.sh SERVICE INSTANCE SECONDS URL...
 #   drain.sh cart 10.0.0.1:8080 600 http://gateway:8081/actuator/ring
 #
-# SECONDS is the drain's deadline. Give one URL if the gateways share Redis, and otherwise each gateway's.
+# SECONDS is the drain's deadline. Give one URL if the gateways are peers or share Redis, and otherwise each gateway's.
 # GRACE is how many seconds it waits past the deadline, and PAUSE is the time between two questions.
 # Credentials go into curl's own configuration, such as $CURL_HOME/.curlrc.
 #
-# It exits with 0 if the instance is safe to stop or has left the registry, with 1 if the time ran out, and with 2 if the
-# drain was not made.
+# It exits with 0 if the instance is safe to stop, with 1 if the time ran out, and with 2 if the drain was not made.
+# An instance that leaves the registry meanwhile keeps its sessions until the deadline, and the script waits for them.
 set -u
 
 fail() {
@@ -43,7 +43,7 @@ while :; do
     case $(squeezed) in
       *'"safeToStop":true'*'"safeToStopCovers":"everygateway"'*) ;;
       *'"safeToStop":true'*) covers=", as far as the gateways that were asked know" ;;
-      *'"message":"Unknowninstance'*'(HTTP404)') covers=", as it has left the registry" ;;
+      *'"message":"Unknowninstance'*'(HTTP404)') covers=", as it has left the registry and serves nobody" ;;
       *) waiting="$url: $answer" ;;
     esac
   done

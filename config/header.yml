@@ -1,4 +1,5 @@
-# The usual case: each user stays on one instance. The pins belong to this gateway process.
+# The usual case: each user stays on one instance. With the same secret, gateways share their pins.
+gateway.ring.secrets: ${RING_SECRETS:} # Make one with: openssl rand -base64 32
 spring.cloud.gateway.server.webflux.routes:
   - id: cart
     uri: lb://cart

@@ -1,7 +1,8 @@
-# Model Context Protocol servers over the older HTTP+SSE transport. For Streamable HTTP, see mcp.yml.
+# Model Context Protocol servers over the HTTP+SSE transport of revision 2024-11-05. For Streamable HTTP, see mcp.yml.
 # A client opens a stream at /sse. The first event tells it where to post, such as /message?sessionId=ID.
 # Those posts may come through any gateway, and must reach the instance that holds the stream.
 # The session ends with its stream, so restarting a gateway ends the sessions whose streams it carries.
+# These are the Java SDK's names. For the Python SDK, write Path=/sse,/messages/ and learn: query:session_id.
 spring.cloud:
   gateway.server.webflux.routes:
     - id: tools # Seals are made for this id: keep it the same on every gateway.

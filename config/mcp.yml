@@ -1,5 +1,6 @@
-# Model Context Protocol servers over Streamable HTTP. Only the instance that began a session knows it.
-# Sessions survive any number of gateways and their restarts, with no store. For the older transport, see mcp-sse.yml.
+# Model Context Protocol servers over Streamable HTTP, up to revision 2025-11-25. Only the instance that began a session knows it.
+# Sessions survive any number of gateways and their restarts, with no store.
+# For revision 2026-07-28, see mcp-tasks.yml. For the older transport, see mcp-sse.yml.
 spring.cloud:
   gateway.server.webflux.routes:
     - id: tools # Seals are made for this id: keep it the same on every gateway.

@@ -1,4 +1,5 @@
 # State that must have one owner, such as a document that is edited in memory.
+gateway.ring.secrets: ${RING_SECRETS:} # So that all gateways agree on the owner.
 spring.cloud.gateway.server.webflux.routes:
   - id: documents
     uri: lb://editor
@@ -8,8 +9,7 @@ spring.cloud.gateway.server.webflux.routes:
         args:
           key: path:id
           on-missing-key: reject # 400
-          on-unavailable: reject # 503 with Retry-After, until the instance returns or leaves the registry.
-          # With more than one gateway, add sticky: redis, so that all agree on the owner.
+          on-unavailable: reject # 503 with Retry-After, until the instance returns or its linger is over.
 
 # Stands in for a registry. Any Spring Cloud discovery client works in its place.
 spring.cloud.discovery.client.simple.instances.editor:

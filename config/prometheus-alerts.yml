@@ -83,14 +83,14 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: "Redis does not answer. Gateways no longer share new pins or drains."
+          summary: "Redis or a peer does not answer. Gateways no longer share new pins or drains."
 
       - alert: RingRedisErrors
         expr: sum by (namespace, job, instance) (rate(gateway_ring_store_errors_total{cause=~"timeout|error"}[5m])) > 0.1
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: "Calls to Redis fail or time out."
+          summary: "Calls to Redis or a peer fail or time out."
 
       - alert: RingRedisSlow
         expr: >
@@ -100,4 +100,4 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: "Requests wait more than 50 ms for Redis, on average."
+          summary: "Requests wait more than 50 ms for Redis or a peer, on average."

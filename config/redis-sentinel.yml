@@ -1,4 +1,4 @@
-# Shared pins in a Redis that Sentinel fails over. See docs/redis.md.
+# Shared pins in a Redis that Sentinel fails over. See docs/gateways.md.
 spring:
   data.redis:
     sentinel:
@@ -16,6 +16,3 @@ spring:
     discovery.client.simple.instances.cart:
       - uri: http://127.0.0.1:9001
       - uri: http://127.0.0.1:9002
-
-# The gateway works while Redis is down, so Redis must not take it out of service.
-management.health.redis.enabled: false

@@ -1,4 +1,4 @@
-# Pins that all gateways share, for clients that keep no cookies. See docs/redis.md.
+# Pins that all gateways share, for clients that keep no cookies. See docs/gateways.md.
 # The application needs spring-boot-starter-data-redis-reactive.
 spring:
   data.redis:
@@ -21,6 +21,3 @@ gateway.ring.redis:
   timeout: 250ms # The longest that a request waits for Redis.
   key-prefix: "ring:"
   max-pins: 1000000 # For each group, over all gateways.
-
-# The gateway works while Redis is down, so Redis must not take it out of service.
-management.health.redis.enabled: false

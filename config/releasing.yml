@@ -1,4 +1,4 @@
-# A canary under live sessions, with drains that end. See docs/releasing.md.
+# A canary under live sessions, with drains that end. See docs/canaries.md.
 spring.cloud.gateway.server.webflux.routes:
   - id: cart
     uri: lb://cart
@@ -15,6 +15,7 @@ gateway.ring:
     drain-timeout: 10m # Sessions that remain on a draining instance move in the last minute.
     split:
       shares: { v1: 90, v2: 10 } # Of the new sessions. Live ones stay where they are.
+      match: { v2: "header:X-Team=qa" } # Testers reach v2 whatever its share, so begin with 0.
       recall: [ ] # To roll back, list v2 here and refresh.
 
 # On Kubernetes, set spring.cloud.kubernetes.discovery.metadata.add-pod-labels: true instead of this list.

@@ -7,16 +7,14 @@ spring.cloud.gateway.server.webflux.routes:
       - name: Ring
         args:
           key: header:X-Tenant+path:room,path:room # With the tenant, if there is one.
-          group: rooms
           ttl: 2h
-  - id: history
+  - id: history # With the same service and arguments, it has the same pins.
     uri: lb://chat
     predicates: [ "Path=/history/{room}" ]
     filters:
       - name: Ring
         args:
           key: header:X-Tenant+path:room,path:room
-          group: rooms # The same group shares the pins, and must have the same sticky, ttl and max-pins.
           ttl: 2h
   - id: static # No Ring: round robin, as before.
     uri: lb://chat

@@ -15,7 +15,7 @@ spring.cloud:
             # The server issues the id in the body of its first answer, as "sid":"ID". Clients send it as ?sid=ID.
             learn: query:sid
             # The gateway adds a seal, which names the instance, to the id in that answer, and takes it off each request.
-            # To leave the ids as they are, keep the pins in Redis: see redis.yml.
+            # To leave the ids as they are, leave out sticky: the gateways then share pins.
             sticky: sealed-id
   discovery.client.simple.instances.chat:
     - uri: http://127.0.0.1:9001

@@ -1,4 +1,5 @@
 # SockJS. Where WebSockets are blocked, one session is many HTTP requests, and all must reach the same instance.
+gateway.ring.secrets: ${RING_SECRETS:} # So that all gateways share the pins.
 spring.cloud:
   gateway.server.webflux.routes:
     - id: chat-session
@@ -11,8 +12,6 @@ spring.cloud:
             key: path:session
             # An open stream keeps its pin alive, so this need only cover the gap between two requests.
             ttl: 5m
-            # These pins belong to one gateway process. With several gateways, use redis.
-            sticky: memory
     # /chat/info and the iframe page belong to no session.
     - id: chat-info
       uri: lb://chat

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.gatewaylb</groupId>
     <artifactId>gateway-lb-ring-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>gateway-lb-ring</artifactId>
@@ -58,6 +58,15 @@
       <groupId>com.dynatrace.hash4j</groupId>
       <artifactId>hash4j</artifactId>
       <version>${hash4j.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.jgroups</groupId>
+      <artifactId>jgroups</artifactId>
+      <version>${jgroups.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
     </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>
@@ -266,6 +275,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
       <scope>test</scope>
@@ -406,7 +420,7 @@
     <profile>
       <id>mutation</id>
       <properties>
-        <mutation.targets>dev.gatewaylb.ring.hash.*,dev.gatewaylb.ring.pin.*,dev.gatewaylb.ring.internal.placement.*,dev.gatewaylb.ring.internal.store.*,dev.gatewaylb.ring.internal.cluster.*,dev.gatewaylb.ring.internal.request.Pinning,dev.gatewaylb.ring.internal.request.RingRequest</mutation.targets>
+        <mutation.targets>dev.gatewaylb.ring.hash.*,dev.gatewaylb.ring.pin.*,dev.gatewaylb.ring.internal.placement.*,dev.gatewaylb.ring.internal.store.*,dev.gatewaylb.ring.internal.cluster.*,dev.gatewaylb.ring.internal.request.Patience,dev.gatewaylb.ring.internal.request.Pinning,dev.gatewaylb.ring.internal.request.RingRequest</mutation.targets>
       </properties>
       <build>
         <plugins>

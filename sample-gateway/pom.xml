@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.gatewaylb</groupId>
     <artifactId>gateway-lb-ring-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>sample-gateway</artifactId>

@@ -1,6 +1,9 @@
-# A route for each value of sticky, with nothing else set. .ci/check-names fills in what begins with a dollar sign.
+# A route for each value of sticky and one without it, with nothing else set. .ci/check-names fills in what begins with a dollar sign.
 spring.cloud.gateway.server.$stack.routes:
-  - { id: memory, uri: "lb://app", predicates: [ Path=/memory ], filters: [ "Ring=header:X-User-Id,cookie:uid" ] }
+  - id: memory
+    uri: lb://app
+    predicates: [ Path=/memory ]
+    filters: [ { name: Ring, args: { key: "header:X-User-Id,cookie:uid", sticky: memory } } ]
   - id: none
     uri: lb://app
     predicates: [ Path=/none ]
@@ -15,4 +18,4 @@ spring.cloud.gateway.server.$stack.routes:
     filters: [ { name: Ring, args: { key: "header:X-User-Id", sticky: redis } } ]
   - { id: counted, uri: "lb://other", predicates: [ Path=/counted ], filters: [ "Ring=header:X-User-Id" ] }
 
-gateway.ring.cookie.secrets: $secret
+gateway.ring.secrets: $secret

@@ -16,6 +16,7 @@ spring.cloud.gateway.server.$stack.routes:
           load-factor: 1.25
           on-missing-key: spread
           on-unavailable: failover
+          on-retry: next
   - id: none
     uri: lb://app
     predicates: [ "Path=/none,/none/{id}" ]
@@ -31,11 +32,13 @@ spring.cloud.gateway.server.$stack.routes:
   - id: cookie
     uri: lb://app
     predicates: [ Path=/cookie ]
-    filters: [ { name: Ring, args: { sticky: cookie, group: browsers, learn: "off" } } ]
+    filters: [ { name: Ring, args: { sticky: cookie, group: browsers, learn: "off", cookie-path: /cookie, rebalance: 10m } } ]
   - id: redis
     uri: lb://app
     predicates: [ Path=/redis ]
     filters: [ { name: Ring, args: { sticky: redis, group: stored, maxPins: 6000 } } ]
+  - { id: sealed, uri: "lb://app", predicates: [ Path=/sealed ], filters: [ { name: Ring, args: { sticky: sealed-id, group: sealed, learn: "query:id" } } ] }
+  - { id: suffix, uri: "lb://app", predicates: [ Path=/suffix ], filters: [ { name: Ring, args: { sticky: id-suffix, group: suffix, learn: "cookie:ID" } } ] }
   - { id: by-default, uri: "lb://other", predicates: [ Path=/by-default ], filters: [ Ring ] }
 
 gateway.ring:
@@ -51,8 +54,8 @@ gateway.ring:
     load-factor: 1.5
     on-missing-key: spread
     on-unavailable: failover
+  secrets: [ $secret ]
   cookie:
-    secrets: [ $secret ]
     name: seat
     path: /cookie
     domain: example.com
@@ -68,7 +71,9 @@ gateway.ring:
   empty-grace: 20s
   warm-up: 30s
   linger: 1m
-  ejection: { failures: 3, duration: 20s, max-duration: 10m, max-percent: 40, statuses: [ 502, 503 ] }
+  ejection: { failures: 3, duration: 20s, max-duration: 10m, max-percent: 40, statuses: [ 502, 503 ], grace: 20s, probe: /ping }
+  join-delay: 1s
+  drain-timeout: 1h
   services:
     app:
       placement: ring
@@ -83,6 +88,7 @@ gateway.ring:
       warm-up: "off"
       linger: "off"
       ejection.failures: "off"
+      split: { by: track, shares: { v1: 90, v2: 10 }, recall: [ v2 ] }
     called:
       key: header:X-User-Id
       sticky: memory

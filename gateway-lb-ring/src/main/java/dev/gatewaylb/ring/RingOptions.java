@@ -24,7 +24,11 @@ public final class RingOptions {
         /** Sealed into the backend's session id. */
         SEALED_ID,
         /** At the end of the backend's session id, which puts it there itself. */
-        ID_SUFFIX
+        ID_SUFFIX,
+        /** In every gateway, which share them directly. */
+        PEERS,
+        /** In the application's Redis, or else among the peers if there is a secret, or else in this process. */
+        AUTO
     }
 
     private final Map<String, String> arguments;
@@ -81,6 +85,21 @@ public final class RingOptions {
     /** Pins the session id that the backend issues at the start of a body, and that clients send as this parameter. */
     public RingOptions learnQuery(String name) {
         return with("learn", "query:" + name);
+    }
+
+    /** Pins the session id that clients send in this variable of the route's path. It needs {@link #issuedIn}. */
+    public RingOptions learnPath(String variable) {
+        return with("learn", "path:" + variable);
+    }
+
+    /** Pins the session id that clients send at this JSON Pointer in a body, such as {@code /conversation_id}. */
+    public RingOptions learnBody(String pointer) {
+        return with("learn", "body:" + pointer);
+    }
+
+    /** Says where the backend issues the id, such as {@code body:/id} or {@code header:Location}. */
+    public RingOptions issuedIn(String place) {
+        return with("issued-in", place);
     }
 
     /** Sets the {@code Path} of the group's cookie. */

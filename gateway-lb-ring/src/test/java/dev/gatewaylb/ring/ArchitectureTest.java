@@ -36,16 +36,17 @@ class ArchitectureTest {
             Map.entry("placement", ""),
             Map.entry("store", ""),
             Map.entry("store.redis", "store"),
+            Map.entry("store.peers", "store"),
             Map.entry("http", ""),
             Map.entry("cluster", "placement"),
-            Map.entry("config", "cluster store.redis"),
+            Map.entry("config", "cluster store.redis store.peers"),
             Map.entry("affinity", "config cluster http store"),
-            Map.entry("route", "affinity config cluster http store store.redis"),
-            Map.entry("discovery", "route cluster"),
+            Map.entry("route", "affinity config cluster http store store.redis store.peers"),
+            Map.entry("discovery", "route affinity cluster store store.peers"),
             Map.entry("request", "discovery route affinity cluster http"),
             Map.entry("stack.webflux", "request discovery route affinity cluster http store"),
             Map.entry("stack.webmvc", "request route affinity cluster http"),
-            Map.entry("stack.client", "request discovery route affinity config http"),
+            Map.entry("stack.client", "request discovery route affinity config cluster http"),
             Map.entry("actuate", "request discovery route affinity config cluster http placement store"));
 
     /** They describe the settings records to Boot, and need not be there at run time. */

@@ -1,5 +1,6 @@
 package dev.gatewaylb.sample;
 
+import dev.gatewaylb.sample.demo.DemoSetup;
 import java.util.Map;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
@@ -19,6 +20,7 @@ public class SampleGateway {
         // Redis that no route uses, and take a gateway out of service that routes well without it.
         application.setDefaultProperties(
                 Map.of("management.health.redis.enabled", false, "spring.data.redis.repositories.enabled", false));
+        application.addInitializers(new DemoSetup());
         return application.run(args);
     }
 }

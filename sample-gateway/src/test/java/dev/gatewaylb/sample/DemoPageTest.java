@@ -47,22 +47,25 @@ class DemoPageTest {
         Browser browser = browser();
         browser.open(client.uri("/demo"), 1200, false);
         browser.awaitText("#backends", "backend-3");
-        eventually(() -> browser.text("#memory .hint").matches("(?s)\\d{3,} sessions.*"));
+        eventually(() -> browser.text("#auto .hint").matches("(?s)\\d{3,} sessions.*"));
         assertThat(broken(browser, "none")).isZero();
 
         browser.click("#add");
         eventually(() -> broken(browser, "none") >= 10);
         browser.awaitText("#backends", "backend-4");
+        browser.click("#restart");
+        browser.awaitText("#restart", "Restarting");
+        eventually(() -> browser.text("#restart").equals("Restart it"));
         int afterAdding = broken(browser, "none");
         browser.click("[aria-label='Drain backend-1']");
         browser.awaitText("#backends", "draining");
         eventually(() -> broken(browser, "none") >= afterAdding + 15);
-        assertThat(broken(browser, "memory")).isZero();
+        assertThat(broken(browser, "auto")).isZero();
         browser.screenshot("demo");
 
         browser.click("[aria-label='Kill backend-2']");
-        eventually(() -> broken(browser, "memory") >= 10);
-        assertThat(browser.text("#memory .hint")).endsWith(" 0 failed");
+        eventually(() -> broken(browser, "auto") >= 10);
+        assertThat(browser.text("#auto .hint")).endsWith(" 0 failed");
         assertThat(browser.errors()).isEmpty();
     }
 
@@ -75,9 +78,20 @@ class DemoPageTest {
             relay.cut();
             browser.awaitText("#away", "figures are old");
             browser.click("#run");
-            eventually(() -> !browser.text("#error").isEmpty());
+            browser.awaitText("#error", "The demo does not answer");
             relay.mend();
             eventually(() -> (browser.text("#away") + browser.text("#error")).isEmpty());
+
+            relay.goDark();
+            browser.awaitText("#away", "figures are old");
+            relay.cut();
+            relay.forgetConnections();
+            relay.mend();
+            eventually(() -> browser.text("#away").isEmpty());
+
+            post("/services/counter", "{\"instance\": \"backend-3\", \"drain\": true}");
+            eventually(() -> browser.text("#backends").matches("(?s).*backend-3\\s+draining.*"));
+            post("/services/counter", "{\"instance\": \"backend-3\", \"drain\": false}");
 
             browser.click("#run");
             browser.awaitText("#backends", "v2");

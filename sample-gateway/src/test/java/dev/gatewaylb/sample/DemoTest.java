@@ -60,6 +60,11 @@ class DemoTest {
         await().untilAsserted(() -> assertThat(newUsers(10)).contains("backend-4"));
         assertOnlyUsersMoveFrom(null);
 
+        runPrinted("restart the other gateway");
+        await().untilAsserted(() ->
+                assertThat(visitor.send("GET", "/actuator/ring").body()).contains("\"peers\":\"up\",\"gateways\":2"));
+        assertOnlyUsersMoveFrom(null);
+
         runPrinted("it keeps its users");
         await().untilAsserted(() -> assertThat(newUsers(40)).doesNotContain("backend-1"));
         assertOnlyUsersMoveFrom(null);
@@ -70,7 +75,13 @@ class DemoTest {
         runPrinted("remove it");
         assertOnlyUsersMoveFrom(null);
 
-        assertThat(runPrinted("run a canary")).contains("backend-5", "v2");
+        assertThat(runPrinted("start v2")).contains("backend-5", "v2");
+        await().untilAsserted(() -> assertThat(
+                        visitor.send("GET", "/counter", "X-User-Id", "tess").body())
+                .contains("backend-5"));
+        assertThat(newUsers(30)).doesNotContain("backend-5");
+
+        assertThat(runPrinted("run a canary")).doesNotContain("backend-6");
         await().untilAsserted(() -> assertThat(newUsers(10)).contains("backend-5"));
         assertThat(Collections.frequency(newUsers(100), "backend-5")).isBetween(10, 40);
         assertOnlyUsersMoveFrom(null);

@@ -53,6 +53,7 @@ class SampleGatewayTest {
                 spring.cloud.discovery.client.simple.instances.checked:
                   - { uri: "http://127.0.0.1:%2$d" }
                   - { uri: "http://127.0.0.1:%3$d" }
+                gateway.ring.defaults.sticky: memory
                 spring.cloud.loadbalancer.clients.checked.configurations: health-check
                 spring.cloud.gateway.server.webflux.routes:
                   - { id: checked, uri: "lb://checked", predicates: [ "Path=/checked" ], filters: [ "Ring=header:X-User-Id" ] }

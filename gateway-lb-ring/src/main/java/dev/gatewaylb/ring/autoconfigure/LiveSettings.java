@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.autoconfigure;
 
+import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.route.RingSettings;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -9,7 +10,8 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.core.env.Environment;
 
 /** The settings in force. They are read again when the environment changes, and reach the routes at their refresh. */
-public final class LiveSettings implements ApplicationListener<EnvironmentChangeEvent> {
+public final class LiveSettings {
+    private static final String WHAT = "The gateway.ring properties";
 
     private static final Log LOG = LogFactory.getLog(LiveSettings.class);
 
@@ -26,16 +28,29 @@ public final class LiveSettings implements ApplicationListener<EnvironmentChange
         return settings;
     }
 
-    @Override
-    public void onApplicationEvent(EnvironmentChangeEvent event) {
+    /** A bean of its own, because the settings are needed before there is anything to warn. */
+    record Refresh(LiveSettings settings, Warnings warnings) implements ApplicationListener<EnvironmentChangeEvent> {
+        @Override
+        public void onApplicationEvent(EnvironmentChangeEvent event) {
+            settings.refresh(warnings);
+        }
+    }
+
+    private void refresh(Warnings warnings) {
         try {
             RingSettings changed = PropertyBinder.read(environment);
-            if (changed.shards() != settings.shards() || !changed.redis().equals(settings.redis())) {
-                LOG.warn("A change to gateway.ring.shards or gateway.ring.redis takes effect at the next start");
+            if (changed.shards() != settings.shards()
+                    || !changed.redis().equals(settings.redis())
+                    || !changed.peers().equals(settings.peers())) {
+                LOG.warn("A change to gateway.ring.shards, redis or peers takes effect at the next start");
+            }
+            if (settings.seal() == null && changed.seal() != null) {
+                LOG.warn("sticky: auto makes use of the new gateway.ring.secrets at the next start");
             }
             settings = changed;
+            warnings.refreshed(WHAT);
         } catch (IllegalArgumentException | BindException e) {
-            LOG.error("The gateway.ring properties stay as they were: " + e.getMessage());
+            warnings.refreshRefused(WHAT, e);
         }
     }
 }

@@ -6,11 +6,13 @@ import static java.util.Objects.requireNonNullElse;
 import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.affinity.CookieSeal;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.config.CookieSettings;
 import dev.gatewaylb.ring.internal.config.PropertyValues;
 import dev.gatewaylb.ring.internal.config.RingProperties;
 import dev.gatewaylb.ring.internal.config.Secrets;
 import dev.gatewaylb.ring.internal.config.Setting;
 import dev.gatewaylb.ring.internal.route.ArgumentNames;
+import dev.gatewaylb.ring.internal.route.Matches;
 import dev.gatewaylb.ring.internal.route.RingSettings;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.stack.client.ClientArguments;
@@ -22,6 +24,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.StreamSupport;
@@ -52,11 +55,16 @@ final class PropertyBinder implements BindHandler {
 
     private static final String SHARES = "a share for each version, such as { v1: 90, v2: 10 }";
 
+    private static final String MATCH = "the requests for each version, such as { v2: \"header:X-User-Id=ann,bob\" }";
+
     /** Every name that the binder has asked for, in order. */
     private final Map<ConfigurationPropertyName, Bindable<?>> known = new LinkedHashMap<>();
 
     /** The values that were written under these very names, and not inherited. */
     private final Map<ConfigurationPropertyName, Object> given = new HashMap<>();
+
+    /** The rules under the {@code split.match} that is being bound, by version. */
+    private final Map<String, List<String>> rules = new TreeMap<>();
 
     private final Environment environment;
 
@@ -90,6 +98,7 @@ final class PropertyBinder implements BindHandler {
     private RingSettings bind() {
         List<ConfigurationPropertySource> sources = new ArrayList<>();
         ConfigurationPropertySources.get(environment).forEach(sources::add);
+        sources.forEach(Secrets::refuseMisplaced);
         RouteConfig defaults = RouteConfig.DEFAULT.with(defaults(sources), RING + ".defaults.");
         Binder binder = new Binder(sources, new PropertySourcesPlaceholdersResolver(environment));
         // Not environment variables: Kubernetes makes up GATEWAY_RING_PORT and more for a service of that name.
@@ -113,16 +122,25 @@ final class PropertyBinder implements BindHandler {
                     }
                 });
 
-        List<byte[]> keys = Secrets.of(properties);
+        List<byte[]> keys = Secrets.decode(properties.secrets());
+        if (keys.isEmpty()
+                && (properties.peers().port() != null
+                        || !properties.peers().addresses().isEmpty())) {
+            throw new IllegalArgumentException(
+                    "gateway.ring.peers needs a secret in gateway.ring.secrets, the same on every gateway; "
+                            + CookieSettings.HOW_TO_MAKE_A_SECRET);
+        }
         return new RingSettings(
                 properties.enabled(),
                 requireNonNullElse(
                         properties.shards(),
                         Math.min(64, 4 * Runtime.getRuntime().availableProcessors())),
+                properties.maxBody().toBytes(),
                 defaults,
                 properties.cookie(),
                 keys.isEmpty() ? null : new CookieSeal(keys),
                 properties.redis(),
+                properties.peers(),
                 everyService,
                 services(sources, everyService),
                 Map.copyOf(clients));
@@ -193,7 +211,9 @@ final class PropertyBinder implements BindHandler {
     public <T> Bindable<T> onStart(ConfigurationPropertyName name, Bindable<T> target, BindContext context) {
         known.put(name, target);
         return (Bindable<T>)
-                (isTextForShares(name, context) ? Bindable.of(Object.class) : PropertyValues.written(target));
+                (isTextForMap(name, context)
+                        ? Bindable.of(Object.class)
+                        : isMatch(name) ? Bindable.mapOf(String.class, String.class) : PropertyValues.written(target));
     }
 
     @Override
@@ -203,8 +223,13 @@ final class PropertyBinder implements BindHandler {
             check(name, service);
         }
         Bindable<?> declared = requireNonNull(known.get(name));
-        if (isTextForShares(name, context)) {
-            return shares(name, bound);
+        if (isTextForMap(name, context)) {
+            return map(name, bound);
+        } else if (isMatch(name)) {
+            return match(name);
+        } else if (name.toString().matches(".*\\.split\\.match[.\\[].*")) {
+            addRule(name, bound.toString());
+            return bound;
         }
         Object value = PropertyValues.read(name.toString(), bound, declared);
         if (value == null) {
@@ -218,17 +243,47 @@ final class PropertyBinder implements BindHandler {
     }
 
     /** Boot cannot make a map of text, such as the {@code off} by which a service declines the shares of all. */
-    private static boolean isTextForShares(ConfigurationPropertyName name, BindContext context) {
-
-        return name.toString().endsWith(".split.shares")
+    private static boolean isTextForMap(ConfigurationPropertyName name, BindContext context) {
+        return (name.toString().endsWith(".split.shares") || isMatch(name))
                 && StreamSupport.stream(context.getSources().spliterator(), false)
                         .noneMatch(source -> source.containsDescendantOf(name) == ConfigurationPropertyState.PRESENT);
     }
 
-    private static Object shares(ConfigurationPropertyName name, Object written) {
+    private static boolean isMatch(ConfigurationPropertyName name) {
+        return name.toString().endsWith(".split.match");
+    }
+
+    /** Boot would split a rule at its commas, and take a version's dots for a list's index. So the rules are bound as text. */
+    private void addRule(ConfigurationPropertyName name, String rule) {
+        int first = name.getNumberOfElements();
+        while (!isMatch(name.chop(first))) {
+            first--;
+        }
+        int last = name.getNumberOfElements() - 1;
+        int end = last > first && name.isNumericIndex(last) ? last : last + 1;
+        String version = IntStream.range(first, end)
+                .mapToObj(i -> name.getElement(i, Form.ORIGINAL))
+                .collect(Collectors.joining("."));
+        if (version.equals("0")) {
+            throw new Setting(name.chop(first).toString(), "a list").wrong(MATCH);
+        }
+        if (!new Setting(name.toString(), rule).off()) {
+            rules.computeIfAbsent(version, each -> new ArrayList<>()).add(rule);
+        }
+    }
+
+    private Object match(ConfigurationPropertyName name) {
+        Map<String, List<String>> match = Map.copyOf(rules);
+        rules.clear();
+        Matches.parse(name.toString(), match);
+        given.put(name, match);
+        return match;
+    }
+
+    private static Object map(ConfigurationPropertyName name, Object written) {
         Setting value = new Setting(name.toString(), written.toString());
         if (!(written instanceof Map || value.off() || value.text().isEmpty())) {
-            throw value.wrong(SHARES);
+            throw value.wrong(isMatch(name) ? MATCH : SHARES);
         }
         return written instanceof Map ? written : Map.of();
     }

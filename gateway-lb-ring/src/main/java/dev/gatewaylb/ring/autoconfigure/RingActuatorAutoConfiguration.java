@@ -1,6 +1,5 @@
 package dev.gatewaylb.ring.autoconfigure;
 
-import dev.gatewaylb.ring.internal.actuate.Drains;
 import dev.gatewaylb.ring.internal.actuate.EndpointHints;
 import dev.gatewaylb.ring.internal.actuate.Gateways;
 import dev.gatewaylb.ring.internal.actuate.RingEndpoint;
@@ -8,9 +7,8 @@ import dev.gatewaylb.ring.internal.actuate.RingMetrics;
 import dev.gatewaylb.ring.internal.actuate.SecretMask;
 import dev.gatewaylb.ring.internal.actuate.TraceTags;
 import dev.gatewaylb.ring.internal.discovery.Discovery;
+import dev.gatewaylb.ring.internal.route.Drains;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
-import dev.gatewaylb.ring.internal.store.SharedPinStores;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.autoconfigure.endpoint.expose.EndpointExposure;
 import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
@@ -34,18 +32,8 @@ public final class RingActuatorAutoConfiguration {
 
     @Bean
     @Lazy(false)
-    Drains ringDrains(RouteRegistry rings, ObjectProvider<SharedPinStores> redis) {
-        return Drains.following(rings, redis.getIfAvailable());
-    }
-
-    @Bean
-    @Lazy(false)
-    Gateways ringGateways(
-            RouteRegistry rings,
-            Discovery discovery,
-            LoadBalancerClientFactory clients,
-            ObjectProvider<SharedPinStores> redis) {
-        return Gateways.answering(rings, discovery, clients, redis.getIfAvailable());
+    Gateways ringGateways(RouteRegistry rings, Discovery discovery, LoadBalancerClientFactory clients) {
+        return Gateways.answering(rings, discovery, clients);
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -57,11 +45,11 @@ public final class RingActuatorAutoConfiguration {
         @ConditionalOnAvailableEndpoint(exposure = EndpointExposure.WEB)
         RingEndpoint ringEndpoint(
                 RouteRegistry rings,
+                Discovery discovery,
                 Gateways gateways,
                 Drains drains,
-                ObjectProvider<SharedPinStores> redis,
                 EndpointAccessResolver access) {
-            return new RingEndpoint(rings, gateways, drains, redis.getIfAvailable(), access);
+            return new RingEndpoint(rings, discovery, gateways, drains, access);
         }
 
         @Bean
@@ -75,21 +63,14 @@ public final class RingActuatorAutoConfiguration {
     static class Metrics {
 
         @Bean
-        RingMetrics ringMetrics(RouteRegistry rings, ObjectProvider<SharedPinStores> redis) {
-            return new RingMetrics(rings, redis.getIfAvailable());
+        RingMetrics ringMetrics(RouteRegistry rings, Discovery discovery) {
+            return new RingMetrics(rings, discovery);
         }
     }
 
-    /** The same on both stacks, under the two names that applications may refer to. */
     @Bean
-    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
-    TraceTags ringReactiveTraceTags() {
-        return new TraceTags();
-    }
-
-    @Bean
-    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-    TraceTags ringServletTraceTags() {
+    @ConditionalOnWebApplication
+    TraceTags ringTraceTags() {
         return new TraceTags();
     }
 }

@@ -16,6 +16,7 @@ import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.cloud.loadbalancer.core.ReactorLoadBalancer;
 import org.springframework.cloud.loadbalancer.core.ReactorServiceInstanceLoadBalancer;
+import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import org.springframework.context.aot.AbstractAotProcessor;
 import org.springframework.core.SpringProperties;
@@ -60,7 +61,12 @@ public final class RingBalancerRegistrar implements BeanFactoryPostProcessor {
     private static ReactorServiceInstanceLoadBalancer withClients(
             BeanFactory beans, String service, ReactorServiceInstanceLoadBalancer other) {
         ClientRoutes clients = beans.getBeanProvider(ClientRoutes.class).getIfAvailable();
-        return clients == null ? other : clients.balancer(service, other);
+        return clients == null
+                ? other
+                : clients.balancer(
+                        service,
+                        beans.getBeanProvider(ServiceInstanceListSupplier.class).getIfUnique(),
+                        other);
     }
 
     /** The balancer that Spring would have used. Its type is only certain once the context has made it. */

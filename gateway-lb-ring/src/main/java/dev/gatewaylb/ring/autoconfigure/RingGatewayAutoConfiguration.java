@@ -6,8 +6,10 @@ import dev.gatewaylb.ring.internal.route.FilterSyntax;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.stack.webflux.DepartedPools;
 import dev.gatewaylb.ring.internal.stack.webflux.GatewayProber;
+import dev.gatewaylb.ring.internal.stack.webflux.HandshakeWatch;
 import dev.gatewaylb.ring.internal.stack.webflux.OwnLocatorCheck;
 import dev.gatewaylb.ring.internal.stack.webflux.RingRouteLocator;
+import dev.gatewaylb.ring.internal.stack.webflux.VersionHeaderFilter;
 import java.util.List;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -50,6 +52,16 @@ public final class RingGatewayAutoConfiguration {
         DepartedPools pools = new DepartedPools(rings, client);
         rings.follow(pools::sweep);
         return pools;
+    }
+
+    @Bean
+    static VersionHeaderFilter ringVersionHeaderFilter() {
+        return new VersionHeaderFilter();
+    }
+
+    @Bean
+    HandshakeWatch ringHandshakeWatch() {
+        return new HandshakeWatch();
     }
 
     @Bean

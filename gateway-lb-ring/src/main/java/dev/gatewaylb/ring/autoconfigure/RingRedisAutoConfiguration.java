@@ -1,8 +1,8 @@
 package dev.gatewaylb.ring.autoconfigure;
 
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
-import dev.gatewaylb.ring.internal.store.redis.RedisPinStores;
 import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
+import dev.gatewaylb.ring.internal.store.redis.RedisSharing;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -37,27 +37,30 @@ public final class RingRedisAutoConfiguration {
     static final class WithLettuce {
 
         @Bean
-        UnconfiguredRedisHealth ringUnconfiguredRedisHealth(
-                RouteRegistry rings, ConfigurableApplicationContext context) {
-            return new UnconfiguredRedisHealth(rings, context.getEnvironment(), context.getBeanFactory());
+        RedisHealth ringRedisHealth(RouteRegistry rings, ConfigurableApplicationContext context) {
+            return new RedisHealth(rings, redisOf(context), context.getBeanFactory());
         }
 
         @Bean
-        RedisPinStores ringRedisPinStores(
+        RedisSharing ringRedisSharing(
                 ObjectProvider<RedisConnectionFactory> factory,
                 RedisSettings settings,
                 ObjectProvider<RouteRegistry> rings) {
-            return new RedisPinStores(
+            return new RedisSharing(
                     () -> lettuce(factory),
                     settings,
                     () -> rings.getObject().clock(),
-                    () -> rings.getObject().shards(),
                     () -> rings.getObject().warnings());
         }
 
         @Bean
-        RedisLifecycle ringRedisLifecycle(RedisPinStores stores, ConfigurableApplicationContext context) {
-            return new RedisLifecycle(stores, context);
+        AutoChoice.Redis ringRedisChoice(
+                ObjectProvider<RedisConnectionFactory> factory, ConfigurableApplicationContext context) {
+            return () -> redisOf(context).isConfigured() && factory.getIfUnique() instanceof LettuceConnectionFactory;
+        }
+
+        private static ApplicationRedis redisOf(ConfigurableApplicationContext context) {
+            return new ApplicationRedis(context.getEnvironment(), context.getBeanFactory());
         }
 
         private static LettuceConnectionFactory lettuce(ObjectProvider<RedisConnectionFactory> factory) {

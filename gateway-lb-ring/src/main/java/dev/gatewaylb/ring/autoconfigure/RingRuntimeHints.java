@@ -40,7 +40,7 @@ final class RingRuntimeHints implements RuntimeHintsRegistrar {
                                 loader,
                                 registry,
                                 type -> type.withMethod(
-                                        UnconfiguredRedisHealth.UNREGISTER,
+                                        RedisHealth.UNREGISTER,
                                         List.of(TypeReference.of(String.class)),
                                         ExecutableMode.INVOKE)));
     }

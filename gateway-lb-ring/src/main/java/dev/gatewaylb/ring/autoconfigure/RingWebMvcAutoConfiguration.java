@@ -2,9 +2,11 @@ package dev.gatewaylb.ring.autoconfigure;
 
 import dev.gatewaylb.ring.internal.route.FilterSyntax;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
+import dev.gatewaylb.ring.internal.stack.webmvc.ClientVersionFilter;
 import dev.gatewaylb.ring.internal.stack.webmvc.RingFilterSupplier;
 import dev.gatewaylb.ring.internal.stack.webmvc.RouteFinder;
 import dev.gatewaylb.ring.internal.stack.webmvc.ServletRoutes;
+import dev.gatewaylb.ring.internal.stack.webmvc.ServletVersionFilter;
 import org.springframework.aot.hint.MemberCategory;
 import org.springframework.aot.hint.annotation.RegisterReflection;
 import org.springframework.beans.factory.ObjectProvider;
@@ -32,6 +34,16 @@ public final class RingWebMvcAutoConfiguration {
             memberCategories = {MemberCategory.INVOKE_DECLARED_CONSTRUCTORS, MemberCategory.INVOKE_DECLARED_METHODS})
     RingFilterSupplier ringFilterSupplier() {
         return new RingFilterSupplier();
+    }
+
+    @Bean
+    ServletVersionFilter ringServletVersionFilter() {
+        return new ServletVersionFilter();
+    }
+
+    @Bean
+    ClientVersionFilter ringClientVersionFilter() {
+        return new ClientVersionFilter();
     }
 
     @Bean

@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.internal;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.List;
@@ -22,8 +23,9 @@ public final class Warnings {
 
     private static final Log LOG = LogFactory.getLog(Warnings.class);
     private static final int MOST_OF_A_CODE = 100;
+    private static final long STANDING = Long.MAX_VALUE;
 
-    /** Each is about one route or one service. */
+    /** Each is about one route or one service, except that a refresh is about the whole gateway. */
     public enum Code {
         KEY_ISSUED_BY_BACKEND(true),
         KEY_MOSTLY_MISSING(true),
@@ -36,8 +38,10 @@ public final class Warnings {
         RETRY_REPLACED_SESSION(true),
         REGISTRY_SILENT(false),
         PINS_EVICTED(false),
+        PINS_NOT_SHARED(false),
         SPLIT_UNMATCHED(false),
-        CLOCK_SKEW(false);
+        CLOCK_SKEW(false),
+        REFRESH_REFUSED(false);
 
         private final boolean ofRoute;
 
@@ -50,9 +54,17 @@ public final class Warnings {
         }
     }
 
-    /** A warning as operators see it. It has either a route or a service. */
+    /**
+     * A warning as operators see it.
+     *
+     * @param lastSeen null if the configuration causes it, so that it holds for as long as it stands
+     */
     public record Warning(
-            String code, @Nullable String route, @Nullable String service, String message) {}
+            String code,
+            @Nullable String route,
+            @Nullable String service,
+            String message,
+            @Nullable String lastSeen) {}
 
     private record Key(Code code, String subject, String cause) {}
 
@@ -80,13 +92,24 @@ public final class Warnings {
         raised.keySet()
                 .removeIf(
                         key -> key.code() == code && key.cause().equals(cause) && !messages.containsKey(key.subject()));
-        messages.forEach((subject, message) -> put(new Key(code, subject, cause), message, Long.MAX_VALUE));
+        messages.forEach((subject, message) -> put(new Key(code, subject, cause), message, STANDING));
+    }
+
+    /** {@code what} names the settings, as in "The routes". The warning stands until they are {@link #refreshed}. */
+    public void refreshRefused(String what, Throwable error) {
+        replace(Code.REFRESH_REFUSED, what, Map.of("", what + " stay as they were: " + error.getMessage()));
+    }
+
+    public void refreshed(String what) {
+        replace(Code.REFRESH_REFUSED, what, Map.of());
     }
 
     private void put(Key key, String message, long until) {
         if (raised.containsKey(key) || count(key.code()) < MOST_OF_A_CODE) {
             Raised before = raised.put(key, new Raised(message, until));
-            if (before == null || before.until() <= clock.millis()) {
+            if (before == null
+                    || before.until() <= clock.millis()
+                    || (until == STANDING && !message.equals(before.message()))) {
                 LOG.warn(key.code().label() + ": " + message);
             }
         }
@@ -110,13 +133,21 @@ public final class Warnings {
                 .sorted(Map.Entry.comparingByKey(Comparator.comparing(Key::code)
                         .thenComparing(Key::subject)
                         .thenComparing(Key::cause)))
-                .map(entry -> describe(entry.getKey(), entry.getValue().message()))
+                .map(entry -> describe(entry.getKey(), entry.getValue()))
                 .toList();
     }
 
-    private static Warning describe(Key key, String message) {
+    private static Warning describe(Key key, Raised raised) {
         boolean ofRoute = key.code().ofRoute;
-        return new Warning(key.code().label(), ofRoute ? key.subject() : null, ofRoute ? null : key.subject(), message);
+        String subject = key.subject().isEmpty() ? null : key.subject();
+        return new Warning(
+                key.code().label(),
+                ofRoute ? subject : null,
+                ofRoute ? null : subject,
+                raised.message(),
+                raised.until() == STANDING
+                        ? null
+                        : Instant.ofEpochMilli(raised.until()).minus(LIFE).toString());
     }
 
     private void prune() {

@@ -21,6 +21,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -76,6 +77,13 @@ class DocumentedYamlTest {
             }
         }
         return documents;
+    }
+
+    @Test
+    void theRecipeIsTheTestThatTheBuildRuns() throws IOException {
+        String test = Files.readString(Path.of("src/test/java/com/example/shop/StickyCartTest.java"));
+        assertThat(Files.readString(Path.of("../docs/testing.md")))
+                .contains(test.substring(test.indexOf("@SpringBootTest")));
     }
 
     @ParameterizedTest(name = "{index} {0}")

@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.gatewaylb.ring.internal.actuate.SecretMask;
 import dev.gatewaylb.ring.internal.cluster.Ejection;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import dev.gatewaylb.ring.internal.cluster.Split;
 import dev.gatewaylb.ring.internal.config.RingProperties;
+import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.route.Matches;
 import dev.gatewaylb.ring.internal.route.RingSettings;
 import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
 import java.io.IOException;
@@ -28,6 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.actuate.endpoint.SanitizableData;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.core.env.StandardEnvironment;
@@ -69,17 +73,68 @@ class SettingsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"500ms", "500 ms", "500"})
+    @ValueSource(strings = {"500ms", "500 ms"})
     void redisTakesItsTimeoutAsPeopleTypeIt(String timeout) throws IOException {
         assertThat(redis("redis.timeout: " + timeout).timeout()).isEqualTo(Duration.ofMillis(500));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"GATEWAY_RING_COOKIE_SECRETS", "GATEWAY_RING_COOKIE_SECRETS_0"})
+    void secretsUnderCookieAreRefusedEvenFromAnEnvironmentVariable(String variable) throws IOException {
+        StandardEnvironment environment = environment("secrets: " + SECRET);
+        String name = StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME;
+        environment
+                .getPropertySources()
+                .replace(name, new SystemEnvironmentPropertySource(name, Map.of(variable, SECRET)));
+
+        assertThatThrownBy(() -> new LiveSettings(environment))
+                .hasMessage("gateway.ring.cookie.secrets is unknown; put the same secrets in gateway.ring.secrets")
+                .hasNoCause();
+    }
+
     @Test
-    void theSecretsHaveTwoNamesThatMustNotDiffer() throws IOException {
-        assertThat(read("secrets: " + SECRET, "cookie.secrets: " + SECRET).seal())
-                .isNotNull();
-        assertThatThrownBy(() -> read("secrets: " + SECRET, "cookie.secrets: " + SECRET.replace('A', 'E')))
-                .hasMessageContaining("set only gateway.ring.secrets");
+    void secretsThatARefreshRefusedAreStillMasked() throws IOException {
+        SecretMask mask = new SecretMask(environment("cookie.secrets: " + SECRET));
+
+        for (String property : List.of("gateway.ring.cookie.secrets", "PLACEHOLDER")) {
+            assertThat(mask.apply(new SanitizableData(null, property, SECRET)).getValue())
+                    .isEqualTo(SanitizableData.SANITIZED_VALUE);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "split.match: { v2: 'header:X=ann,bob', v1.2: [ 'ip=::1', 'claim:a.b=c' ] }",
+                "split: { match: { v2: [ 'Header: X = ann , bob,' ], '[v1.2]': [ 'ip=0:0:0:0:0:0:0:1', 'claim:a.b=c' ], v3: off } }",
+                "services.cart.split.match: { v2: 'header:X=bob,ann', v1.2: [ 'ip=[::1]', 'claim:a.b=c' ] }, split.match.v9: 'ip=::2'"
+            })
+    void aMatchReadsTheSameInEveryShape(String yaml) throws IOException {
+        RingSettings settings = read(yaml, "services.cart.linger: 1m");
+
+        assertThat(Matches.parse("", settings.service("cart").split().match()).rules())
+                .containsExactly(
+                        new Matches.Rule("v1.2", KeySource.parse("ip"), Set.of("0:0:0:0:0:0:0:1")),
+                        new Matches.Rule("v1.2", KeySource.parse("claim:a.b"), Set.of("c")),
+                        new Matches.Rule("v2", KeySource.parse("header:X"), Set.of("ann", "bob")));
+        assertThat(read(yaml, "services.other.split.match: off")
+                        .service("other")
+                        .split()
+                        .match())
+                .isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+        { v2: header:X=ann,bob }          | match.bob is '', but must be a key source and its values, in quotes
+        { v2: 'X-User=ann' }              | as in header:X-User
+        { v2: 'header:X' }                | a key source and its values
+        { v2: 'header:X=a,cookie:c=b' }   | give several as a list
+        [ 'header:X=a' ]                  | match is 'a list', but must be the requests for each version
+        'header:X=a'                      | but must be the requests for each version
+        """)
+    void aWrongMatchIsRefused(String match, String error) {
+        assertThatThrownBy(() -> read("split.match: " + match)).hasMessageContaining(error);
     }
 
     @Test
@@ -87,7 +142,7 @@ class SettingsTest {
         assertThat(read("cookie.domain: example.com", "cookie.domain: off")
                         .cookie()
                         .domain())
-                .isNull();
+                .isEmpty();
     }
 
     @Test
@@ -99,6 +154,7 @@ class SettingsTest {
         assertThat(settings.service("cart"))
                 .isEqualTo(new ServiceSettings(
                         ServiceSettings.Algorithm.RING,
+                        0,
                         64,
                         Duration.ofSeconds(5),
                         Duration.ZERO,
@@ -124,9 +180,9 @@ class SettingsTest {
                 split: { by: track, shares: { v1: 90%, 1.2.0: '10', v3: off }, recall: 'v4, v5' },
                 services: { a.split: { shares: { v9: 0.5 }, recall: [] }, b.linger: 1m, c.split: { shares: off, recall: off } }""");
 
-        Split all = new Split("track", Map.of("v1", 90.0, "1.2.0", 10.0, "v3", 0.0), Set.of("v4", "v5"));
+        Split all = new Split("track", Map.of("v1", 90.0, "1.2.0", 10.0, "v3", 0.0), Set.of("v4", "v5"), Map.of());
         assertThat(settings.service("b").split()).isEqualTo(all);
-        assertThat(settings.service("a").split()).isEqualTo(new Split("track", Map.of("v9", 0.5), Set.of()));
+        assertThat(settings.service("a").split()).isEqualTo(new Split("track", Map.of("v9", 0.5), Set.of(), Map.of()));
         assertThat(settings.service("c").split().isOn()).isFalse();
         assertThat(read("split: { shares: , recall: }").everyService().split()).isEqualTo(Split.OFF);
     }
@@ -179,7 +235,7 @@ class SettingsTest {
                 .addFirst(new SystemEnvironmentPropertySource(
                         "test-systemEnvironment",
                         Map.of(
-                                "GATEWAY_RING_COOKIE_SECRETS",
+                                "GATEWAY_RING_SECRETS",
                                 SECRET + ", " + SECRET,
                                 "GATEWAY_RING_DEFAULTS_MAXPINS",
                                 "7",
@@ -211,8 +267,9 @@ class SettingsTest {
             split.shares: [ 90, 10 ]              | must be a share for each version
             split.shares: [ v1: 90 ]              | must be a share for each version
             split: { v1: 90 }                     | gateway.ring.split.v1 is unknown; the properties there are by, shares, recall
+            redis.timeout: 500                    | gateway.ring.redis.timeout is '500', but must be a duration above zero with its unit
             drain-timeout: 600                    | gateway.ring.drain-timeout is '600'
-            placement: maglev                     | must be one of ring, nginx
+            placement: maglev                     | must be one of ring, least-sessions, nginx
             placement: nginx, warm-up: 1m         | off with placement: nginx
             placement: nginx, virtual-nodes: 10   | left out with placement: nginx
             refresh-interval: off                 | gateway.ring.refresh-interval is 'false'
@@ -243,10 +300,11 @@ class SettingsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            cookie.secrets: [aHVudGVyMg==] | secrets[0] has 7 bytes
             secrets: [aHVudGVyMg==]        | gateway.ring.secrets[0] has 7 bytes
-            cookie.secrets: aHVudGVyMg!    | secrets[0] is not base64
-            cookie.secret: aHVudGVyMg==    | gateway.ring.cookie.secret is unknown; the properties there are secrets
+            secrets: aHVudGVyMg!           | gateway.ring.secrets[0] is not base64
+            cookie.secrets: [aHVudGVyMg==] | gateway.ring.cookie.secrets is unknown; put the same secrets in gateway.ring.secrets
+            cookie.secrets: aHVudGVyMg==   | gateway.ring.cookie.secrets is unknown; put the same secrets in gateway.ring.secrets
+            secret: aHVudGVyMg==           | gateway.ring.secret is unknown; the properties there are enabled
             redis.password: aHVudGVyMg==   | gateway.ring.redis.password is unknown; the properties there are timeout
             defaults.cookie.secrets: [aHVudGVyMg==] | defaults.cookie.secrets
             """)
@@ -292,7 +350,7 @@ class SettingsTest {
                 .filter(entry -> entry.getValue().has("defaultValue"))
                 .map(entry -> entry.getKey() + ": " + entry.getValue().get("defaultValue"))
                 .collect(Collectors.joining(", "));
-        assertThat(defaults).contains("defaults.ttl", "virtual-nodes", "cookie.same-site", "redis.timeout");
+        assertThat(defaults).contains("defaults.ttl", "virtual-nodes", "cookie.secure", "redis.timeout");
         assertThat(redis(defaults)).isEqualTo(redis(""));
         assertThat(read(defaults)).isEqualTo(read(""));
     }

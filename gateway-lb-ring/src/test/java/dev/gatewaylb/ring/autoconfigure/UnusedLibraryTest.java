@@ -31,6 +31,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import org.springframework.context.ApplicationContext;
+import org.springframework.http.server.reactive.HttpHandler;
 import org.springframework.util.ClassUtils;
 
 /** An application that does not use the library is the same with it as without it. */
@@ -157,6 +158,8 @@ class UnusedLibraryTest {
         }
         beans.replaceAll((name, type) ->
                 LoadBalancerClientFactory.class.isAssignableFrom(type) ? LoadBalancerClientFactory.class : type);
+        // A client's Ring-Version is removed on every route, by a decorator around Spring's handler.
+        beans.replaceAll((name, type) -> context.getBean(name) instanceof HttpHandler ? HttpHandler.class : type);
         return beans;
     }
 

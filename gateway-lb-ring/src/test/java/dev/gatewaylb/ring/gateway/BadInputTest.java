@@ -48,7 +48,7 @@ class BadInputTest {
                         "'tll' (with '5m') is unknown; the arguments are key, sticky, ttl"),
                 arguments(
                         route("cart", "'Ring=header:X,heder:Y'"),
-                        "header:NAME, cookie:NAME, query:NAME, path, path:VAR, host, ip, principal, claim:NAME or bean:NAME; 'heder:Y' is none"),
+                        "header:NAME, cookie:NAME, query:NAME, path, path:VAR, body:POINTER, host, ip, principal, claim:NAME or bean:NAME; 'heder:Y' is none"),
                 arguments(route("cart", "Ring=header"), "'header' is none"),
                 arguments(route("cart", "'Ring=header:X+'"), "'' is none"),
                 arguments(route("cart", "'Ring=header:X,sticky=redis'"), "'sticky=redis' is none"),
@@ -61,7 +61,7 @@ class BadInputTest {
                 arguments(route("cart", ring("ttl: 99999999999999999d")), "at most 3650d"),
                 arguments(
                         route("cart", ring("sticky: yes")),
-                        "sticky is 'true', but must be one of none, memory, cookie, redis"),
+                        "sticky is 'true', but must be one of auto, none, memory, cookie, redis"),
                 arguments(route("cart", ring("sticky: [memory, redis]")), "sticky is 'memory,redis'"),
                 arguments(route("cart", ring("max-pins: 0")), "max-pins is '0', but must be a whole number from 1"),
                 arguments(route("cart", ring("max-pins: '200,000'")), "max-pins is '200,000'"),
@@ -70,11 +70,11 @@ class BadInputTest {
                 arguments(route("cart", ring("load-factor: 1.5", "on-unavailable: reject")), "reject forbids"),
                 arguments(route("cart", ring("on-unavailable: wait")), "one of failover, reject"),
                 arguments(
-                        route("cart", ring("learn: 'path:sid'")),
-                        "learn is 'path:sid', but must be one cookie:NAME, header:NAME or query:NAME"),
+                        route("cart", ring("learn: ip")),
+                        "learn is 'ip', but must be one cookie:NAME, header:NAME, query:NAME, path:VAR or body:POINTER"),
                 arguments(
                         route("cart", ring("learn: 'cookie:SID'", "sticky: none")),
-                        "sticky: none cannot store; use sticky: memory or redis"),
+                        "sticky: none cannot store; use sticky: auto"),
                 arguments(route("cart", ring("sticky: sealed-id")), "sticky: sealed-id needs learn"),
                 arguments(
                         route("cart", ring("sticky: id-suffix")), "for a backend that issues none, use sticky: cookie"),
@@ -119,8 +119,7 @@ class BadInputTest {
         assertThatThrownBy(() -> TestGateway.of(ROUTES + route("cart", ring("sticky: cookie")))
                         .start())
                 .satisfies(error -> assertThat(NestedExceptionUtils.getMostSpecificCause(error))
-                        .hasMessageContainingAll(
-                                "route 'cart'", "gateway.ring.cookie.secrets", "openssl rand -base64 32"));
+                        .hasMessageContainingAll("route 'cart'", "gateway.ring.secrets", "openssl rand -base64 32"));
     }
 
     @Test

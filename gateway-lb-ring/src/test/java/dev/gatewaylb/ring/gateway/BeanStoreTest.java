@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gatewaylb.ring.RingOptions;
+import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.pin.PinStore;
 import dev.gatewaylb.ring.pin.PinStoreFactory;
@@ -15,14 +16,13 @@ import dev.gatewaylb.testing.TestGateway;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** {@code sticky: bean:NAME} with a bean that is wrong or broken. A working one is in integration/hazelcast. */
+/** {@code sticky: bean:NAME} with a bean that is wrong or broken. A working one is in dev/integration/jdbc. */
 class BeanStoreTest {
 
     private record Broken(Duration timeout) implements PinStoreFactory {
@@ -67,13 +67,13 @@ class BeanStoreTest {
             missing | sticky is 'bean:missing', which must name a bean of type dev.gatewaylb.ring.pin.PinStoreFactory: No bean named
             text    | but was actually of type 'java.lang.String'
             hasty   | sticky is 'bean:hasty', whose timeout() is PT0S, but must be from 1ms to 1m
-            ""      | must be one of none, memory, cookie, redis, sealed-id, id-suffix, bean:NAME
+            ""      | must be one of auto, none, memory, cookie, redis, peers, sealed-id, id-suffix, bean:NAME
             """)
     void aWrongBeanIsNamed(String bean, String message) {
         Map<String, String> arguments = RingOptions.key("path").stickyBean(bean).arguments();
 
         assertThatThrownBy(() -> gateway.bean(RouteRegistry.class)
-                        .parse("shop", "shop", "cart", arguments, UnaryOperator.identity()))
+                        .parse("shop", "shop", "cart", arguments, KeySourceCheck.NO_ROUTE))
                 .hasMessageContaining("shop")
                 .hasMessageContaining(message);
     }

@@ -66,7 +66,7 @@ class CookieTest {
     }
 
     static String secrets(String... secrets) {
-        return "gateway.ring.cookie.secrets: [" + String.join(", ", secrets) + "]\n";
+        return "gateway.ring.secrets: [" + String.join(", ", secrets) + "]\n";
     }
 
     static void advance(Duration duration) {
@@ -259,23 +259,23 @@ class CookieTest {
 
     @Test
     void aGatewayThatLagsLooksAgainAndDoesNotSteal() {
-        one.serve("lag", a.instance());
-        two.serve("lag", b.instance());
+        two.serve("lag", a.instance("ring-id", "A"));
+        one.serve("lag", b.instance("ring-id", "B"));
         Browser browser = new Browser();
-        browser.visit(one, "/lag");
-        int reads = two.registry().reads("lag");
+        browser.visit(two, "/lag");
+        int reads = one.registry().reads("lag");
         long started = System.nanoTime();
 
-        for (int i = 0; i < 30; i++) {
-            assertThat(browser.visit(two, "/lag")).isEqualTo("B");
+        for (int i = 0; i < 6; i++) {
+            assertThat(browser.visit(one, "/lag")).isEqualTo("503");
             assertThat(browser.set()).isEmpty();
         }
-        assertThat((long) two.registry().reads("lag") - reads)
+        assertThat((long) one.registry().reads("lag") - reads)
                 .isBetween(1L, 2 + Duration.ofNanos(System.nanoTime() - started).toSeconds());
 
         // No event and no poll: only the cookie makes it look.
-        two.registry().list("lag", List.of(a.instance(), b.instance()));
-        await().until(() -> browser.visit(two, "/lag").equals("A"));
+        one.registry().list("lag", List.of(a.instance("ring-id", "A"), b.instance("ring-id", "B")));
+        await().until(() -> browser.visit(one, "/lag").equals("A"));
     }
 
     @Test

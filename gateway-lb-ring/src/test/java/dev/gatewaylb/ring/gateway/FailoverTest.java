@@ -65,8 +65,8 @@ class FailoverTest {
                             "timeout")
                     .map(name -> route(name, ring()))
                     .collect(Collectors.joining())
-            + route("retry", ring(), RETRY)
-            + route("retry-first", RETRY, ring())
+            + route("retry", ring("on-retry: next"), RETRY)
+            + route("retry-first", RETRY, ring("on-retry: next"))
             + route("kill", ring(), RETRY)
             + route("patient", ring(), RETRY)
             + route("owner", ring("on-unavailable: reject"), RETRY)
@@ -186,7 +186,7 @@ class FailoverTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"retry", "retry-first"})
-    void eachRetryGoesToAnUntriedInstanceAndLeavesThePin(String route) {
+    void underNextEachRetryGoesToAnUntriedInstanceAndLeavesThePin(String route) {
         try (Backend x = new Backend("X");
                 Backend y = new Backend("Y");
                 Backend z = new Backend("Z")) {
@@ -239,7 +239,7 @@ class FailoverTest {
         }
         a.restart();
         clock.advance(Duration.ofMinutes(1));
-        assertThat(gateway.backendsOf("/owner", placed.keySet())).isEqualTo(placed);
+        await().until(() -> gateway.backendsOf("/owner", placed.keySet()).equals(placed));
     }
 
     @Test
@@ -278,22 +278,18 @@ class FailoverTest {
     }
 
     @Test
-    void anEjectionOutlivesRebuildsAndRefreshesAndEndsWithATrial() {
+    void anEjectionOutlivesRebuildsAndRefreshesAndEndsWithAnAnswer() {
         start("eject", 10);
         kill(a);
-        for (String user : keys("after", 60)) {
-            assertThat(gateway.backendOf("/eject", user)).isIn("B", "C");
-        }
-        assertThat(inside.route("eject").decisions(Reason.REFUSED)).isEqualTo(5);
-        a.restart();
+        assertThat(gateway.backendsOf("/eject", keys("after", 60)).values()).containsOnly("B", "C");
+        await().until(() -> inside.state("eject", "A") == Member.State.EJECTED);
 
         gateway.serve("eject", a.instance(), b.instance(), c.instance("weight", "2"));
         gateway.refresh(YAML);
         assertThat(inside.state("eject", "A")).isEqualTo(Member.State.EJECTED);
-        assertThat(gateway.backendsOf("/eject", keys("during", 60)).values()).containsOnly("B", "C");
 
-        clock.advance(Duration.ofSeconds(10));
-        assertThat(inside.state("eject", "A")).isEqualTo(Member.State.TRIAL);
+        a.restart();
+        await().until(() -> inside.state("eject", "A") == Member.State.ACTIVE);
         assertThat(gateway.backendsOf("/eject", keys("later", 60)).values()).contains("A");
         assertThat(inside.state("eject", "A")).isEqualTo(Member.State.ACTIVE);
     }

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.AutoClose;
 /** Three backends that hold sessions, behind gateways whose time passes only when a test says so. */
 abstract class GreyFixture {
 
-    static final String SECRET = "gateway.ring.cookie.secrets: AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=\n";
+    static final String SECRET = "gateway.ring.secrets: AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=\n";
     static final String COMMON = SECRET + "management.endpoints.web.exposure.include: ring\n";
 
     @AutoClose

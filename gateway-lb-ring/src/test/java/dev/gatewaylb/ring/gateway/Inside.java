@@ -5,6 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
+import dev.gatewaylb.ring.internal.discovery.RegistryStatus;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.TestGateway;
@@ -22,6 +24,10 @@ record Inside(TestGateway gateway) {
         return gateway.bean(RouteRegistry.class).services().get(id);
     }
 
+    RegistryStatus status(String service) {
+        return gateway.bean(Discovery.class).status(service(service));
+    }
+
     long pins(String route) {
         return route(route).group().store().size();
     }
@@ -33,11 +39,7 @@ record Inside(TestGateway gateway) {
 
     void awaitInFlight(String service, int requests) {
         await().untilAsserted(() -> {
-            assertThat(service(service).inFlight()).isEqualTo(requests);
-            assertThat(service(service).members().all().stream()
-                            .mapToInt(Member::inFlight)
-                            .sum())
-                    .isEqualTo(requests);
+            assertThat(service(service).members().inFlight()).isEqualTo(requests);
         });
     }
 

@@ -221,8 +221,7 @@ class OpenRequestsTest {
 
         Route route = inside.route("sealed");
 
-        Pin pin = route.affinity()
-                .session(route.group(), List.of(cookies.get(0).split("=", 2)[1]), null)
+        Pin pin = route.session(place -> List.of(cookies.get(0).split("=", 2)[1]), null)
                 .pin();
         clock.advance(Duration.ofHours(2));
         await().until(() -> Cookies.keptAlive(route, pin));

@@ -10,7 +10,7 @@ import dev.gatewaylb.ring.internal.placement.Placement;
 import dev.gatewaylb.ring.internal.placement.Placements;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.PinTable;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Output;
 import dev.gatewaylb.testing.TestClock;
@@ -93,7 +93,7 @@ class RefreshTest {
     @Test
     void aRemovedRoutesPinsAreFreed() {
         pinnedToA(NAMED, "/shop", "removed");
-        ManagedPinStore pins = inside.route("shop").group().store();
+        PinTable pins = inside.route("shop").group().store();
 
         refresh("  - { id: plain, uri: 'lb://shop', predicates: ['Path=/plain'] }\n", a, b);
 
@@ -116,20 +116,34 @@ class RefreshTest {
     }
 
     @Test
-    void routesShareTheirGroupsPinsAndAreWarnedWhenTheyHaveNone() {
+    void routesShareTheirPinsUnlessOneNamesAnotherGroup() {
         String second = "  - { id: second, uri: 'lb://shop', predicates: ['Path=/second'], filters: [%s] }\n";
-        try (Output log = new Output()) {
-            List<String> users = pinnedToA(NAMED + second.formatted(ring("group: shop")), "/shop", "grouped");
-            assertThat(gateway.backendsOf("/second", users).values()).containsOnly("A");
-            assertThat(log.linesWith("same group")).isEmpty();
+        List<String> users = pinnedToA(NAMED + second.formatted(ring("group: shop")), "/shop", "grouped");
+        assertThat(gateway.backendsOf("/second", users).values()).containsOnly("A");
 
-            refresh(NAMED + second.formatted(ring()), a, b);
-            refresh(NAMED + second.formatted(ring()), a, b);
-            assertThat(gateway.backendsOf("/second", users).values()).contains("B");
-            assertThat(log.linesWith("same group"))
+        refresh(NAMED + second.formatted(ring()), a, b);
+        assertThat(gateway.backendsOf("/second", users).values()).containsOnly("A");
+
+        refresh(NAMED + second.formatted(ring("group: apart")), a, b);
+        assertThat(gateway.backendsOf("/second", users).values()).contains("B");
+    }
+
+    @Test
+    void theLogSaysWhereRingDoesNotApply() {
+        String yaml = """
+        spring.cloud.gateway.server.webflux:
+          default-filters: [ Ring=ip ]
+          routes:
+            - { id: gray, uri: 'grayLb://shop', predicates: [ Path=/gray ] }
+            - { id: direct, uri: 'http://127.0.0.1:1', predicates: [ Path=/direct ] }
+        """;
+        try (Output log = new Output()) {
+            TestGateway.of(yaml).start().close();
+
+            assertThat(log.linesWith("does not apply to route"))
                     .singleElement()
                     .asString()
-                    .contains("'shop' and 'second'", "header:X-User-Id");
+                    .contains("'gray'", "grayLb", "lb://");
         }
     }
 

@@ -47,7 +47,7 @@ class RetryTest extends GreyFixture {
                     + route("cookie", RETRY, ring("sticky: cookie"))
                     + route("stay", ring("on-retry: stay"), RETRY)
                     + route("none", ring("sticky: none", "on-retry: stay"), RETRY)
-                    + route("key", ring(), RETRY)
+                    + route("key", ring("on-retry: next"), RETRY)
                     + route("first", ring("sticky: cookie"), RETRY)
                     + route("tls", ring("sticky: none"))
                     + route("grpc", ring())
@@ -73,7 +73,7 @@ class RetryTest extends GreyFixture {
     }
 
     @Test
-    void withOnlyAKeyAReplacedSessionRaisesAWarningThatEndsWithItsCause() {
+    void underNextAReplacedSessionRaisesAWarningThatEndsWithItsCause() {
         gateway.serve("key", a.instance("weight", "1e9"), b.instance());
         User user = new User("u");
         user.visit(gateway, "/key");

@@ -6,6 +6,7 @@ import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.gatewaylb.ring.internal.cluster.Drain;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.request.HealthTicker;
 import dev.gatewaylb.testing.Client;
@@ -188,7 +189,7 @@ class SlowInstanceTest extends GreyFixture {
         CompletableFuture<String> slow =
                 CompletableFuture.supplyAsync(() -> user.visit(gateway, "/late"), task -> new Thread(task).start());
         await().until(() -> a.waiting() == 1);
-        pass("late", 11);
+        new Inside(gateway).service("late").members().find("A", clock.millis()).drain(new Drain(0, 1));
         String standIn = user.visit(gateway, "/late");
         assertThat(standIn).isIn("B", "C");
 

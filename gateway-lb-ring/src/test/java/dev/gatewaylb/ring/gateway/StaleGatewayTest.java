@@ -11,6 +11,7 @@ import dev.gatewaylb.testing.SessionBackend;
 import dev.gatewaylb.testing.TestClock;
 import dev.gatewaylb.testing.TestGateway;
 import dev.gatewaylb.testing.User;
+import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cloud.client.ServiceInstance;
 
 /** One gateway's stale list, wrong clock or late start moves nothing for the others, and a linger reaches no stranger. */
 class StaleGatewayTest extends GreyFixture {
@@ -29,6 +33,8 @@ class StaleGatewayTest extends GreyFixture {
             + Stream.of("stale", "late", "stranger", "taken")
                     .map(name -> route(name, ring("sticky: cookie")))
                     .collect(Collectors.joining())
+            + route("named", ring("sticky: cookie"))
+            + route("sealed", "{ name: Ring, args: { sticky: sealed-id, learn: 'cookie:SID' } }")
             + route("fast", ring("sticky: cookie", "ttl: 5m"))
             + route("waits", ring("on-unavailable: reject"));
 
@@ -51,27 +57,37 @@ class StaleGatewayTest extends GreyFixture {
         fastClock.advance(time);
     }
 
-    /** As far as the ring's own cookie goes: the stand-in's new session would replace the backend's. */
-    static void assertNoCookieChanges(List<User> users, String service) {
-        for (User user : users) {
-            assertThat(other.get("/" + service, user.headers()).headers().allValues("Set-Cookie"))
-                    .noneMatch(cookie -> cookie.startsWith("ring-"));
-        }
+    /** The gateway that is ahead has the fast clock, so that its pins are young at the other. */
+    Map<String, List<User>> logInAhead(String service, ServiceInstance added) {
+        one.serve(service, b.instance());
+        other.serve(service, added, b.instance());
+        return logIn(other, service);
     }
 
     @Test
-    void aStaleListMovesNoPinWhateverTheClockSays() {
-        one.serve("stale", a.instance(), b.instance());
-        other.serve("stale", b.instance());
-        Map<String, List<User>> users = logIn(one, "stale");
+    void aStaleGatewayFollowsAPinsAddress() {
+        Map<String, List<User>> users = logInAhead("stale", a.instance());
 
-        assertNoCookieChanges(users.get("A"), "stale");
-        pass(Duration.ofSeconds(100));
-        other.awaitRead("stale");
-        assertNoCookieChanges(users.get("A"), "stale");
+        assertAtHome(users, one, "stale");
+        assertThat(lost()).isZero();
+    }
 
-        other.serve("stale", a.instance(), b.instance());
-        assertAtHome(users, other, "stale");
+    @ParameterizedTest
+    @ValueSource(strings = {"named", "sealed"})
+    void withoutAnAddressItAnswers503UntilItHearsOrThePinIsTooOld(String service) {
+        ServiceInstance added = service.equals("named") ? a.instance("ring-id", "A") : a.instance();
+        List<User> users = logInAhead(service, added).get("A").subList(0, 2);
+
+        HttpResponse<String> response = one.get("/" + service, users.get(0).headers());
+        assertThat(response.statusCode()).isEqualTo(503);
+        assertThat(response.headers().firstValue("Retry-After")).hasValue("1");
+        assertThat(lost()).isZero();
+
+        pass(Duration.ofMinutes(15));
+        one.awaitRead(service);
+        assertThat(users.get(1).visit(one, "/" + service)).isEqualTo("B");
+        one.serve(service, added, b.instance());
+        assertThat(users.get(0).visit(one, "/" + service)).isEqualTo("A");
     }
 
     @Test
@@ -108,13 +124,16 @@ class StaleGatewayTest extends GreyFixture {
     }
 
     @Test
-    void aLingerEndsAtTheFirstRefusedConnection() {
+    void aLingerEndsAtTheFirstRefusedProbe() {
         one.serve("stranger", a.instance(), b.instance());
         List<User> users = logIn(one, "stranger").get("A");
         one.serve("stranger", b.instance());
         int port = a.port();
         a.close();
-        await().until(() -> users.get(0).visit(one, "/stranger").equals("B"));
+        await().until(() -> {
+            one.bean(HealthTicker.class).tick();
+            return users.get(0).visit(one, "/stranger").equals("B");
+        });
 
         try (SessionBackend stranger = new SessionBackend("stranger", port)) {
             assertThat(users).map(user -> user.visit(one, "/stranger")).containsOnly("B");

@@ -139,7 +139,7 @@ class StickinessTest {
     void aPollNoticesWhatNoEventAnnounces() {
         gateway.serve("polled", a.instance());
         gateway.registry().list("polled", List.of(b.instance()));
-        await().until(() -> gateway.backendOf("/polled", "u").equals("B"));
+        await().until(() -> gateway.get("/polled").body().equals("B"));
     }
 
     @Test
@@ -157,11 +157,11 @@ class StickinessTest {
             assertThat(gateway.backendsOf("/outage", keys(fault.name(), 50)).values())
                     .containsOnly("A", "B");
         }
-        await().until(() -> inside.service("outage").registryErrors() > 0);
+        await().until(() -> inside.status("outage").errors() > 0);
 
         gateway.registry().behave("outage", Behaviour.ANSWERS);
         gateway.serve("outage", c.instance());
-        assertThat(gateway.backendOf("/outage", "u-1")).isEqualTo("C");
+        assertThat(gateway.backendOf("/outage", "newcomer")).isEqualTo("C");
     }
 
     @Test
@@ -174,7 +174,10 @@ class StickinessTest {
         assertThat(gateway.backendsOf("/empty", placed.keySet())).isEqualTo(placed);
 
         clock.advance(Duration.ofSeconds(1));
-        await().until(() -> gateway.backendOf("/empty", "u-1").equals("503"));
+        await().until(() -> gateway.get("/empty").statusCode() == 503);
+        assertThat(gateway.backendsOf("/empty", placed.keySet()))
+                .as("they linger")
+                .isEqualTo(placed);
 
         gateway.serve("empty", a.instance(), b.instance(), c.instance());
         assertThat(gateway.backendsOf("/empty", placed.keySet())).isEqualTo(placed);
@@ -185,7 +188,7 @@ class StickinessTest {
         List<ServiceInstance> fleet = new ArrayList<>();
         keys("node", 300).forEach(id -> fleet.add(a.instance("ring-id", id)));
         gateway.serve("storm", fleet.toArray(ServiceInstance[]::new));
-        long rebuilds = inside.service("storm").rebuilds();
+        long rebuilds = inside.status("storm").rebuilds();
         fleet.add(a.instance("ring-id", "joiner"));
 
         Map<String, String> answers = Client.inParallel(200, keys("u", 600), user -> {
@@ -200,7 +203,7 @@ class StickinessTest {
         gateway.awaitRead("storm");
 
         assertThat(answers.values()).containsOnly("A");
-        assertThat(inside.service("storm").rebuilds()).isEqualTo(rebuilds + 1);
+        assertThat(inside.status("storm").rebuilds()).isEqualTo(rebuilds + 1);
         assertThat(inside.service("storm").members().listed()).hasSize(301);
     }
 

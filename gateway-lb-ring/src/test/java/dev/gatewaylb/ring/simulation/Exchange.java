@@ -1,75 +1,70 @@
 package dev.gatewaylb.ring.simulation;
 
 import dev.gatewaylb.ring.internal.cluster.Decision;
-import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.internal.request.Admission;
+import dev.gatewaylb.ring.internal.request.Failover;
+import dev.gatewaylb.ring.internal.request.RequestRejectedException;
 import dev.gatewaylb.ring.internal.request.RingRequest;
 import dev.gatewaylb.ring.internal.request.Sent;
 import dev.gatewaylb.ring.internal.route.Route;
-import dev.gatewaylb.ring.pin.Pin;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.URI;
+import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
 import org.springframework.http.HttpHeaders;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
-/** One request, taken through a gateway as a stack with {@code Retry=2} would. */
+/** One request or WebSocket, taken through a gateway as a stack with {@code Retry=2} would. */
 @SuppressWarnings("StaticAssignmentOfThrowable") // Shared, as stack traces would take most of the time.
-final class Exchange {
-
-    private record Get(String method, HttpHeaders headers, URI uri, String originalPath) implements RequestView {}
+final class Exchange implements RequestView {
 
     private static final URI ROOT = URI.create("/");
     private static final IOException REFUSED = traceless(new ConnectException("Connection refused"));
     private static final IOException UNREACHED = traceless(new ConnectException("Connection timed out"));
     private static final IOException RESET = traceless(new IOException("Connection reset"));
-    private static final IOException TIMED_OUT = traceless(new IOException("Read timed out"));
+    private static final IOException EXHAUSTED = traceless(new IOException("Too many open files"));
+    private static final IOException NOBODY = traceless(new IOException("Unable to find instance"));
 
     private final Schedule schedule;
+    private final HttpHeaders headers;
+    private final boolean socket;
+    private final long connectTimeout;
     private final RingRequest request;
     final Gateway gateway;
+    final Route process;
     final Visitor user;
-    /** Stands for the process that took the request. */
-    final Route route;
 
-    /** What the shared store had when the request came. */
-    final Host stored;
-    /** What this gateway had last seen of the pin. */
-    final Host seen;
+    /** The user's as the request left. */
+    final Visitor.Session session;
 
     final long sentAt;
 
-    Host holder;
-    /** Whether this request began the session, which is then wherever it is answered. */
-    boolean began;
+    /** Whether an attempt has met anything but an answer or a refusal. */
+    boolean metSilence;
 
-    /** Whether it is placed without the pin that only the store has. */
-    boolean guessed;
+    int attempts;
+    private int retries;
+    private long endsAt;
+    private long dialledAt;
+    private boolean over;
+    private CompletableFuture<Void> pause;
+    private Pass pass;
 
-    boolean refusedByHolder;
-    boolean retried;
-    private final long heldSince;
-    private boolean moved;
-    /** Whether the session moved to a pin that was there already, and so may be of any age. */
-    private boolean foundPin;
-
-    private Host target;
-    private Reason reason;
-
-    Exchange(Schedule schedule, Gateway gateway, Visitor user) {
+    Exchange(Schedule schedule, Gateway gateway, Visitor user, boolean socket, long patience) {
         this.schedule = schedule;
         this.gateway = gateway;
+        this.process = gateway.route;
         this.user = user;
-        this.holder = user.holder;
+        this.session = user.session;
+        this.headers = user.headers;
+        this.socket = socket;
         this.sentAt = schedule.now;
-        this.heldSince = user.heldSince;
-        this.route = gateway.route;
-        this.seen = gateway.seen[user.index];
-        Pin pin = schedule.pins.isEmpty() ? null : schedule.pins.get(user.storedAs());
-        this.stored = pin == null ? null : schedule.host(pin.instance());
-        this.request = Admission.admit(gateway.route, new Get("GET", user.headers, ROOT, "/"), Mono::just, Mono::error)
-                .block();
+        this.endsAt = schedule.now + patience;
+        this.connectTimeout = schedule.random.nextBoolean() ? 1_000 : 30_000;
+        this.request = Admission.admit(process, this, Mono::just, Mono::error).block();
     }
 
     private static IOException traceless(IOException error) {
@@ -77,158 +72,239 @@ final class Exchange {
         return error;
     }
 
-    private enum Result {
-        ANSWERED,
-        FAILED,
-        FAILS_OVER,
-        GIVEN_UP,
-        WAITS
+    void send() {
+        request.beginAttempt();
+        Failover.send(request, () -> pass = new Pass()).subscribe(this::answered, this::failed);
     }
 
-    /** Returns whether the request is still waiting for a frozen backend. */
-    boolean send() {
-        Result result = Result.FAILED;
-        for (int pass = 0; pass < 3 && result == Result.FAILED; pass++) {
-            request.beginAttempt();
-            do {
-                result = attempt();
-                retried = true;
-            } while (result == Result.FAILS_OVER);
-        }
-        if (result == Result.ANSWERED) {
-            commit();
-        }
-        if (result != Result.WAITS) {
-            request.end();
-        }
-        return result == Result.WAITS;
-    }
-
-    private Result attempt() {
-        Decision decision = request.choose(null).getNow(null);
-        reason = decision.reason();
-        if (decision.member() == null) {
-            return Result.GIVEN_UP;
-        }
-        target = schedule.host(decision.member().id());
-        schedule.log(this, "goes to", target, reason);
-        if (schedule.oracle.asked(this, target, reason)) {
-            moveTo(target);
-        }
-        began |= reason == Reason.NEW;
-        // The store hears of this move later, even if its pin has been away and back by then.
-        user.split |= reason == Reason.GONE && !gateway.reachesStore;
-        if (guessed || gateway.reachesStore) {
-            // A lagging request renews no copy, which a fast clock may then expire.
-            boolean kept = !guessed && !(reason == Reason.LAGGING && schedule.skewed);
-            gateway.seen[user.index] = kept ? holder : null;
-        } else if (gateway.seen[user.index] != holder) {
-            // Its outdated copy may have moved.
-            gateway.seen[user.index] = null;
-        }
-        if (user.lost && seen != holder && gateway.reachesStore) {
-            // An outdated copy may have restored the pin, though its stand-in is the holder.
-            Pin restored = schedule.pins.get(user.storedAs());
-            user.split |=
-                    stored == null && restored != null && !restored.instance().equals(holder.id);
-        }
-        return deliver(gateway.link(target));
-    }
-
-    private Result deliver(Gateway.Link link) {
-        int luck = schedule.random.nextInt(30);
-        if (link.cut || target.state == Host.State.FROZEN) {
-            link.owed = Math.max(link.owed, 0);
-            if (luck < 10) {
-                return link.cut ? failed(UNREACHED, Sent.NOTHING) : failed(TIMED_OUT, Sent.PERHAPS);
+    /** Returns whether it is over. */
+    boolean step() {
+        if (over || process != gateway.route || schedule.now >= endsAt) {
+            if (!over) {
+                schedule.log(this, "is given up", "", "");
+                end();
             }
-            boolean patient = luck < 20 && !link.cut && reason == Reason.PINNED && !moved;
-            return patient ? Result.WAITS : Result.GIVEN_UP;
+        } else if (pause != null) {
+            CompletableFuture<Void> ending = pause;
+            pause = null;
+            ending.complete(null);
+        } else if (pass != null && pass.target != null) {
+            pass.advance();
         }
-        link.owed = -1;
-        if (target.state == Host.State.STOPPED) {
-            link.failedAt = schedule.now;
-            refusedByHolder |= target == holder;
-            return failed(REFUSED, Sent.NOTHING);
-        }
-        if (target.state == Host.State.BROKEN || (luck == 0 && schedule.troubled)) {
-            boolean counts = target.state == Host.State.BROKEN || link.failedAt != Schedule.NEVER;
-            link.failedAt = counts ? schedule.now : link.failedAt;
-            return failed(RESET, Sent.PERHAPS);
-        }
-        request.responded(luck == 1 ? 500 : 200, HttpHeaders.EMPTY).join();
-        // A move of an outdated copy is a write that the store has missed.
-        user.split |= guessed && reason.moves();
-        if (target != holder && !guessed && (began || reason.moves())) {
-            moveTo(target);
-        }
-        return luck == 1 ? Result.FAILED : Result.ANSWERED;
+        return over;
     }
 
-    private Result failed(IOException error, Sent sent) {
+    private final class Pass implements Failover.Pass<Integer> {
+        private final Sinks.One<Integer> status = Sinks.unsafe().one();
+        private Sent sent = Sent.NOTHING;
+        private Host target;
+        private Exception interruption;
+
+        @Override
+        public Mono<Integer> send() {
+            request.choose(null)
+                    .thenAccept(this::dial)
+                    .exceptionally(schedule::fail)
+                    .isDone();
+            return status.asMono();
+        }
+
+        private void dial(Decision decision) {
+            if (over) {
+                return;
+            }
+            if (decision.member() == null) {
+                sent = null;
+                status.tryEmitError(NOBODY);
+                return;
+            }
+            target = schedule.host(decision.member().id());
+            dialledAt = schedule.now;
+            schedule.log(Exchange.this, "goes to", target, decision.reason());
+            schedule.oracle.asked(Exchange.this, target);
+            attempts++;
+            // A user who comes back to an address may do so by the old pin.
+            if (user.pinnedAt[target.index] == 0) {
+                user.pinnedAt[target.index] = schedule.now;
+            }
+            if (user.triedAt[target.index] == 0) {
+                user.triedAt[target.index] = schedule.now;
+            }
+            if (gateway.exhausted) {
+                metSilence = true;
+                status.tryEmitError(EXHAUSTED);
+            } else {
+                advance();
+            }
+        }
+
+        void advance() {
+            Link link = gateway.link(target);
+            Host.State state = link.state();
+            boolean connected = sent == Sent.PERHAPS;
+            metSilence |= link.troubledFor > link.refusedFor + 1_200;
+            metSilence |= state != Host.State.RUNNING && (connected || state != Host.State.REFUSING);
+            if (interruption != null) {
+                schedule.oracle.interrupted(Exchange.this, link);
+                status.tryEmitError(interruption);
+                return;
+            }
+            if (!connected && state == Host.State.REFUSING) {
+                status.tryEmitError(REFUSED);
+                return;
+            }
+            if (!connected && state != Host.State.BACKLOGGED) {
+                sent = Sent.PERHAPS;
+                schedule.oracle.connected(Exchange.this, link);
+                if (socket) {
+                    status.tryEmitValue(101);
+                    return;
+                }
+            }
+            if (!link.answersProbes() && link.listed) {
+                link.owedFor = Math.max(link.owedFor, 0);
+            }
+            int luck = schedule.random.nextInt(30);
+            switch (state) {
+                case RUNNING, TAKEN -> {
+                    if (luck == 0 && schedule.troubled) {
+                        metSilence = true;
+                        status.tryEmitError(RESET);
+                    } else {
+                        status.tryEmitValue(luck == 1 ? 500 : luck == 2 && schedule.troubled ? 503 : 200);
+                    }
+                }
+                case BEHIND_A_SIDECAR -> status.tryEmitValue(503);
+                case BROKEN, REFUSING, STOPPED -> status.tryEmitError(RESET);
+                case BACKLOGGED, FROZEN, STUCK -> {
+                    schedule.oracle.waits(Exchange.this, link, schedule.now - dialledAt);
+                    if (sent == Sent.NOTHING && schedule.now - dialledAt >= connectTimeout) {
+                        status.tryEmitError(UNREACHED);
+                    }
+                }
+            }
+        }
+
+        @Override
+        public void interrupt(Exception error) {
+            interruption = error;
+        }
+
+        @Override
+        public Sent abandon() {
+            return sent;
+        }
+    }
+
+    private void failed(Throwable error) {
         schedule.log(this, "fails:", error.getMessage(), "");
-        return request.failed(error, sent) ? Result.FAILS_OVER : Result.FAILED;
-    }
-
-    /** A cookie's pin moves only when the client gets the response. */
-    private void moveTo(Host host) {
-        holder = host;
-        moved = true;
-        refusedByHolder = false;
-        gateway.seen[user.index] = host;
-        user.split |= !gateway.reachesStore;
-        foundPin = user.split && (reason == Reason.PINNED || stored == host);
-        if (schedule.setup.mode() != Setup.Mode.COOKIE) {
-            settle();
+        if (error instanceof AssertionError
+                || !(error instanceof IOException || error instanceof RequestRejectedException)) {
+            schedule.fail(error);
+        } else if (error == RESET && retries++ < 2) {
+            send();
+        } else {
+            schedule.oracle.failed(this);
+            end();
         }
     }
 
-    private void settle() {
-        if (user.holder != null && user.holder != holder && !began) {
-            user.moves.add(new Visitor.Move(user.holder, route, schedule.now));
-        }
-        user.holder = holder;
-        user.heldSince = foundPin ? 0 : schedule.now;
-        user.movedAt = gateway.route;
-    }
-
-    private boolean commit() {
-        if (moved) {
-            settle();
-        }
-        user.servedAt = target == holder ? schedule.now : user.servedAt;
-        if (!request.needsResponse()) {
-            return false;
-        }
+    private void answered(int status) {
+        Host target = pass.target;
+        pass = null;
+        boolean serves = target.state == Host.State.RUNNING && (status == 200 || socket);
+        boolean lacks = session == null || session.holder != target || session.process != target.process;
         HttpHeaders response = new HttpHeaders();
-        response.set(HttpHeaders.CONTENT_LENGTH, "0");
-        request.beforeCommit(200, response).join();
-        return user.keepCookie(response);
+        if (!socket) {
+            response.set(HttpHeaders.CONTENT_LENGTH, "0");
+        }
+        if (serves && lacks && !socket && schedule.setup.mode().hasIds()) {
+            response.set(Setup.ID, user.key + '@' + schedule.now);
+        }
+        request.responded(status, response).join();
+        if (status >= 500 && retries++ < 2) {
+            send();
+            return;
+        }
+        request.beforeCommit(status, response).join();
+        schedule.log(this, "gets", status, target);
+        boolean kept = user.keep(response);
+        if (user.session != session) {
+            schedule.oracle.answeredLate(this, kept);
+        } else if (serves && !socket && (kept || user.headers.equals(headers))) {
+            served(target, lacks);
+        }
+        if (socket) {
+            endsAt = schedule.now + schedule.random.nextInt(10_000);
+            user.idleFrom = schedule.now;
+        } else {
+            end();
+        }
     }
 
-    /** Lets a waiting request end, unless its backend is still frozen. */
-    boolean resume() {
-        if (route != gateway.route || target.state == Host.State.STOPPED) {
-            request.end();
-            return true;
+    private void served(Host target, boolean begins) {
+        if (!begins && session.orphanedAt > dialledAt) {
+            // A later request has gone elsewhere meanwhile.
+            return;
         }
-        if (gateway.isDark(target)) {
-            return false;
+        if (begins || session.orphaned) {
+            user.session = new Visitor.Session(target, user.pinnedAt[target.index]);
         }
-        schedule.log(this, "is answered late by", target, "");
-        request.responded(200, HttpHeaders.EMPTY).join();
-        if (commit()) {
-            schedule.oracle.renewedLate(this);
-            // The cookie is the old one again.
-            user.holder = holder;
-            user.heldSince = heldSince;
-        }
+        Arrays.fill(user.triedAt, 0);
+        user.session.servedAt = schedule.now;
+        schedule.oracle.served(this, begins);
+    }
+
+    private void end() {
+        over = true;
         request.end();
-        return true;
+        user.idleFrom = schedule.now;
+    }
+
+    boolean isSocket() {
+        return socket && pass == null;
+    }
+
+    @Override
+    public CompletableFuture<?> pause() {
+        pause = new CompletableFuture<>();
+        return pause;
+    }
+
+    @Override
+    public void disconnect() {
+        schedule.oracle.disconnected(this);
+        endsAt = schedule.now;
+    }
+
+    @Override
+    public boolean isUpgrade() {
+        return socket;
+    }
+
+    @Override
+    public String method() {
+        return "GET";
+    }
+
+    @Override
+    public HttpHeaders headers() {
+        return headers;
+    }
+
+    @Override
+    public URI uri() {
+        return ROOT;
+    }
+
+    @Override
+    public String originalPath() {
+        return "/";
     }
 
     @Override
     public String toString() {
-        return user + " of " + holder + " at " + gateway;
+        return (socket ? "a socket of " : "") + user + " of " + (session == null ? "nobody" : session.holder) + " at "
+                + gateway;
     }
 }

@@ -43,7 +43,7 @@ class FleetSimulationTest {
 
     @Test
     void noBackendIsAskedForASessionThatALiveOneHolds() {
-        List<Setup> setups = Setup.all(Ejection.DEFAULT, "stay");
+        List<Setup> setups = Setup.all(Ejection.DEFAULT, Map.of());
         Long seed = Long.getLong("seed");
         if (seed != null) {
             assertThat(story(seed, setups)).isEmpty();
@@ -54,16 +54,12 @@ class FleetSimulationTest {
         long[] failing = LongStream.rangeClosed(1, schedules)
                 .parallel()
                 .filter(each -> fails(each, setups))
-                .peek(each -> System.out.println("Seed " + each + " fails"))
+                .peek(each -> System.out.println(
+                        story(each, setups).lines().findFirst().orElse("Seed " + each + " does not repeat")))
                 .toArray();
 
         System.out.printf("%,d schedules with %,d requests reached %s%n", schedules, requests.sum(), reached);
         assertThat(failing).as(() -> story(failing[0], setups)).isEmpty();
-        if (schedules <= QUICK) {
-            // These come about once in several thousand schedules.
-            reached.remove(Oracle.Case.HOLDER_UNKNOWN_FOR_FIVE_MINUTES);
-            reached.remove(Oracle.Case.HOLDER_CAME_BACK_WHILE_CLOCKS_DIFFER);
-        }
         assertThat(reached)
                 .allSatisfy((which, count) ->
                         assertThat(count.sum()).as("%s", which).isPositive());
@@ -71,17 +67,17 @@ class FleetSimulationTest {
 
     @Test
     void itFailsWithoutAGrace() {
-        assertFails(Setup.all(withGrace(Duration.ZERO), "stay"), "as ejected");
+        assertFails(Setup.all(withGrace(Duration.ZERO), Map.of()), "is not lost");
     }
 
     @Test
     void itFailsIfAHungInstanceKeepsItsSessions() {
-        assertFails(Setup.all(withGrace(Duration.ofMinutes(1)), "stay"), "silent for");
+        assertFails(Setup.all(withGrace(Duration.ofMinutes(1)), Map.of()), "silent for");
     }
 
     @Test
     void itFailsIfRetriesDoNotStay() {
-        assertFails(Setup.all(Ejection.DEFAULT, "next"), "as retry");
+        assertFails(Setup.all(Ejection.DEFAULT, Map.of("on-retry", "next")), "was asked for the session");
     }
 
     private void assertFails(List<Setup> setups, String how) {
@@ -122,8 +118,8 @@ class FleetSimulationTest {
         try {
             new Schedule(seed, setups, reached, events).run();
             return "";
-        } catch (AssertionError e) {
-            return "Seed " + seed + ": " + e.getMessage() + events;
+        } catch (AssertionError | RuntimeException e) {
+            return "Seed " + seed + ": " + e + events;
         }
     }
 }

@@ -12,60 +12,44 @@ import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.Split;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
-import dev.gatewaylb.ring.pin.Digest;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import org.springframework.beans.DirectFieldAccessor;
 
-/** A real {@link RouteRegistry} with its own clock, list and network, and a record of what it has been shown. */
+/** A real {@link RouteRegistry} with its own clock, list and network. It stands in for discovery and for the prober. */
 final class Gateway implements Prober {
 
-    /** The network between this gateway and one host, and the true times at which things happened on it. */
-    static final class Link {
-        boolean cut;
-        boolean listed;
-        boolean draining;
-        /** Since when the registry or the split has drained it. */
-        long drainedAt = NEVER;
-
-        long joinedAt;
-        long leftAt = NEVER;
-        /** The first request whose pin named the host while it was not listed here. */
-        long missedAt = NEVER;
-        /** The latest sign that the host refuses or resets everything. */
-        long failedAt = NEVER;
-        /** When a lingering host had been silent for its grace. */
-        long vacatedAt = NEVER;
-        /** Whether a probe could have found the lingering host stopped. */
-        boolean sawItStopped;
-        /** Seconds for which the host could not have answered. */
-        int dark;
-        /** Seconds since a request went unanswered, while all other hosts were well; -1 without one. */
-        int owed = -1;
-
-        CompletableFuture<Outcome> probe;
-        Member probed;
-        long probeEnds;
-    }
+    private record Probe(Link link, long timesOutAt, CompletableFuture<Outcome> outcome) {}
 
     private final Schedule schedule;
+    private final List<Probe> probes = new ArrayList<>();
     final int index;
     final RingClock clock;
     final long skew;
     boolean stale;
     boolean reachesStore = true;
+    long storeMissedAt = NEVER;
+
+    /** Whether it is out of descriptors, so that it can open no connection. */
+    boolean exhausted;
+
+    long exhaustedAt = NEVER;
+    /** Null unless the gateways hold the whole table. */
+    TableLink table;
 
     Link[] links;
-    /** For each user, the host of the last pin that this process saw. */
-    Host[] seen;
-
     long startedAt;
     long listedAt;
     Split split = Split.OFF;
+
+    /** Stands for the process. */
     Route route;
+
     private RouteRegistry registry;
     private Service service;
 
@@ -91,36 +75,39 @@ final class Gateway implements Prober {
     /** Starts a process that knows nothing. */
     void start() {
         Link[] before = links;
-        links = new Link[schedule.hosts.length];
-        for (int i = 0; i < links.length; i++) {
-            links[i] = new Link();
-            links[i].cut = before != null && before[i].cut;
+        links = Stream.of(schedule.hosts).map(Link::new).toArray(Link[]::new);
+        for (int i = 0; before != null && i < links.length; i++) {
+            links[i].cut = before[i].cut;
+            links[i].rejected = before[i].rejected;
         }
-        seen = new Host[schedule.users.length];
+        probes.clear();
         startedAt = schedule.now;
         stale = false;
         Store store = new Store(schedule, this);
-        registry = new RouteRegistry(() -> schedule.setup.settings(split), new Affinity.Stores(clock, 1, () -> store));
+        registry = new RouteRegistry(() -> schedule.setup.settings(split), new Affinity.Stores(clock, 1, store));
         registry.install("simulation", List.of(schedule.setup.route()));
         route = registry.routes().get(schedule.setup.route().name());
         service = route.service();
-        service.onUnknownInstance(id -> {
-            Link link = link(schedule.host(id));
-            link.missedAt = link.missedAt == NEVER ? schedule.now : link.missedAt;
+        // A route begins its round robin at random, and a seed must repeat.
+        ((AtomicLong) new DirectFieldAccessor(route).getPropertyValue("turn")).set(index);
+        service.onUnknownInstance((pin, ttl) -> {
             readRegistry();
-            return CompletableFuture.completedFuture(null);
-        });
-        service.onLateLinger(id -> {
-            Host host = schedule.host(id);
-            if (schedule.idsAreAddresses && host.state != Host.State.TAKEN) {
-                service.adopt(host.entry());
-                link(host).draining = host.draining;
+            Host host = schedule.host(pin.instance());
+            if (schedule.idsAreAddresses && host != null) {
+                service.adopt(
+                        host.entry(),
+                        pin,
+                        ttl,
+                        schedule.setup.readsWholeRegistry() ? Service.Witness.REGISTRY : Service.Witness.PIN);
+                link(host).draining |= host.draining && !link(host).listed;
                 noteDrains();
+                findStrangers();
             }
             return CompletableFuture.completedFuture(null);
         });
         readRegistry();
-        service.markKnown();
+        service.known().complete(null);
+        Stream.ofNullable(table).forEach(TableLink::step);
     }
 
     void readRegistry() {
@@ -128,37 +115,39 @@ final class Gateway implements Prober {
             return;
         }
         List<Instance> list = new ArrayList<>();
-        for (Host host : schedule.hosts) {
-            Link link = link(host);
+        for (Link link : links) {
+            Host host = link.host;
             if (host.listed) {
                 list.add(host.entry());
-                link.owed = link.listed ? link.owed : -1;
+                link.owedFor = link.listed ? link.owedFor : -1;
                 link.joinedAt = link.listed ? link.joinedAt : schedule.now;
-                link.leftAt = link.missedAt = link.vacatedAt = NEVER;
+                link.leftAt = link.stoppedUnlistedAt = NEVER;
+                link.everListed = true;
+                link.draining = host.draining;
             } else if (link.listed) {
                 link.leftAt = schedule.now;
             }
             link.listed = host.listed;
-            link.draining = host.listed ? host.draining : link.draining;
         }
         listedAt = schedule.now;
-        service.update(list);
+        service.update(list, clock.millis());
         noteDrains();
+        findStrangers();
+    }
+
+    private void findStrangers() {
+        for (Host host : schedule.hosts) {
+            Member member = host.state == Host.State.TAKEN ? service.members().find(host.id, clock.millis()) : null;
+            if (member != null && schedule.setup.readsWholeRegistry()) {
+                member.vacate();
+            }
+        }
     }
 
     void refresh(Split next) {
         split = next;
         registry.install("simulation", List.of(schedule.setup.route()));
         noteDrains();
-    }
-
-    /** A gateway that catches up after an outage takes the store's pins without any request. */
-    void read(Digest key, Host stored) {
-        for (Visitor user : schedule.users) {
-            if (user.storedAs().equals(key) && seen[user.index] != stored) {
-                seen[user.index] = null;
-            }
-        }
     }
 
     boolean recalls(Host host) {
@@ -168,18 +157,18 @@ final class Gateway implements Prober {
     private boolean hasShare(Host host) {
         return split.shares().getOrDefault(host.version(), 0.0) > 0
                 && !recalls(host)
-                && Stream.of(schedule.hosts)
-                        .anyMatch(each -> link(each).listed && each.version().equals(host.version()));
+                && Stream.of(links)
+                        .anyMatch(each -> each.listed && each.host.version().equals(host.version()));
     }
 
     boolean divides() {
-        return Stream.of(schedule.hosts).anyMatch(this::hasShare);
+        return split.isOn() && Stream.of(schedule.hosts).anyMatch(this::hasShare);
     }
 
     private void noteDrains() {
-        for (Host host : schedule.hosts) {
-            Link link = link(host);
-            boolean drains = link.draining || !link.listed || recalls(host) || (divides() && !hasShare(host));
+        boolean divides = divides();
+        for (Link link : links) {
+            boolean drains = link.draining || !link.listed || recalls(link.host) || (divides && !hasShare(link.host));
             link.drainedAt = !drains ? NEVER : link.drainedAt == NEVER ? schedule.now : link.drainedAt;
         }
     }
@@ -188,77 +177,57 @@ final class Gateway implements Prober {
         return links[host.index];
     }
 
-    boolean isDark(Host host) {
-        return link(host).cut || host.state != Host.State.RUNNING;
-    }
-
-    Member.State state(Host host) {
-        return service.members().find(host.id, clock.millis()).state(clock.millis());
-    }
-
-    /** One second passes. */
-    void tick() {
-        for (Host host : schedule.hosts) {
-            Link link = link(host);
-            if (link.probe != null) {
-                answerProbe(host, link);
+    /** A tenth of a second passes. */
+    void step() {
+        exhaustedAt = exhausted ? schedule.now : exhaustedAt;
+        storeMissedAt = reachesStore ? storeMissedAt : schedule.now;
+        for (Link link : links) {
+            boolean accepts = false;
+            boolean answers = false;
+            boolean listedAnswers = false;
+            for (Link other : links) {
+                accepts |= other != link && other.listed && other.state() != Host.State.REFUSING;
+                answers |= other != link && other.answersProbes();
+                listedAnswers |= other != link && other.listed && other.state() == Host.State.RUNNING;
             }
-            link.sawItStopped = !link.listed && (link.sawItStopped || (host.state == Host.State.STOPPED && !link.cut));
-            link.dark = isDark(host) ? link.dark + 1 : 0;
-            boolean silent = link.cut || (isDark(host) && host.state != Host.State.TAKEN);
-            link.owed = link.owed >= 0 && silent && othersAreWell(host) ? link.owed + 1 : -1;
-            if (!link.listed && link.dark >= Oracle.SHORTEST_SILENCE) {
-                link.vacatedAt = schedule.now;
-            }
+            link.step(schedule.now, !exhausted, accepts, answers, listedAnswers);
         }
+        if (table != null) {
+            table.step();
+        }
+        probes.removeIf(this::answer);
         service.outliers().tick(this);
-        registry.maintain();
-    }
-
-    /** If so, another instance can be heard, and {@code max-percent} leaves room for an ejection. */
-    private boolean othersAreWell(Host host) {
-        boolean any = false;
-        for (Host other : schedule.hosts) {
-            if (other != host && link(other).listed) {
-                if (isDark(other) || state(other) == Member.State.EJECTED) {
-                    return false;
-                }
-                any = true;
-            }
+        if (schedule.step % 10 == 0) {
+            registry.tendStreams();
+            registry.maintain();
+            findStrangers();
         }
-        return any;
     }
 
     @Override
     public CompletableFuture<Outcome> probe(Service asking, Member member) {
-        Host host = schedule.host(member.id());
-        Link link = link(host);
-        schedule.oracle.probed(link.probe != null && member.equals(link.probed));
-        link.probed = member;
-        CompletableFuture<Outcome> probe = new CompletableFuture<>();
-        link.probe = probe;
-        link.probeEnds =
-                schedule.second + service.settings().ejection().probeTimeout().toSeconds();
-        answerProbe(host, link);
-        return probe;
+        Link link = link(schedule.host(member.id()));
+        schedule.oracle.probed(probes.stream().anyMatch(probe -> probe.link() == link));
+        if (exhausted) {
+            return CompletableFuture.completedFuture(Outcome.OWN_FAULT);
+        }
+        long timeout = service.settings().ejection().probeTimeout().toMillis();
+        Probe probe = new Probe(link, schedule.step + timeout / Schedule.STEP, new CompletableFuture<>());
+        if (!answer(probe)) {
+            probes.add(probe);
+        }
+        return probe.outcome();
     }
 
-    private void answerProbe(Host host, Link link) {
-        boolean silent = link.cut || host.state == Host.State.FROZEN;
-        if (silent && schedule.second < link.probeEnds) {
-            return;
-        }
-        Outcome outcome = silent
-                ? new Outcome.Unsent()
-                : switch (host.state) {
-                    case STOPPED -> new Outcome.Refused();
-                    case BROKEN -> new Outcome.Reset(0);
-                    default -> new Outcome.Answered();
-                };
-        link.failedAt = silent || outcome.reached() ? link.failedAt : schedule.now;
-        CompletableFuture<Outcome> probe = link.probe;
-        link.probe = null;
-        probe.complete(outcome);
+    private boolean answer(Probe probe) {
+        Outcome outcome = switch (probe.link().state()) {
+            case RUNNING, STUCK, TAKEN -> Outcome.ANSWERED;
+            case REFUSING, STOPPED -> Outcome.REFUSED;
+            case BROKEN -> Outcome.RESET;
+            case BEHIND_A_SIDECAR -> Outcome.BAD_GATEWAY;
+            case FROZEN, BACKLOGGED -> schedule.step < probe.timesOutAt() ? null : Outcome.ABANDONED;
+        };
+        return outcome != null && probe.outcome().complete(outcome);
     }
 
     @Override

@@ -7,10 +7,18 @@ final class Host {
 
     enum State {
         RUNNING,
+        /** It refuses new connections, and keeps its sessions. */
+        REFUSING,
+        /** Its backlog is full, so connects time out. */
+        BACKLOGGED,
         /** Paused or hung: it accepts connections and answers nothing. */
         FROZEN,
+        /** It answers probes, and no request. */
+        STUCK,
         /** It resets every connection. */
         BROKEN,
+        /** Its sidecar answers everything with a 503. */
+        BEHIND_A_SIDECAR,
         STOPPED,
         /** Another application has the address. */
         TAKEN
@@ -26,9 +34,18 @@ final class Host {
     final int index;
     final String id;
     State state = State.RUNNING;
+    long since;
+
+    /** Counts its processes. A session lives as long as the one in which it began. */
+    int process;
+
     boolean listed;
+    boolean listedOnce;
+
+    /** Whether a gateway with a stale list has sent the stranger at its address a request, and so may have pinned it. */
+    boolean strangerIsPinned;
+
     boolean draining;
-    long leftAt = Schedule.NEVER;
 
     Host(int index, String id) {
         this.index = index;

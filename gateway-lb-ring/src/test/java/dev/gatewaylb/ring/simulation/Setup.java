@@ -5,82 +5,97 @@ import dev.gatewaylb.ring.internal.affinity.CookieSeal;
 import dev.gatewaylb.ring.internal.cluster.Ejection;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import dev.gatewaylb.ring.internal.cluster.Split;
+import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.RingSettings;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.testing.Client;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.UnaryOperator;
 import org.springframework.core.env.StandardEnvironment;
 
 /**
  * What all gateways of a schedule are configured with.
  *
  * @param releases whether the operator is at work, with splits, a drain timeout and a rebalance
- * @param retriesStay what the oracle expects, which a test of the oracle makes untrue
  */
-record Setup(Mode mode, boolean retriesStay, boolean releases, Duration linger, RouteConfig route, Ejection ejection) {
+record Setup(Mode mode, boolean releases, Duration linger, RouteConfig route, Ejection ejection) {
 
     enum Mode {
-        COOKIE,
-        MEMORY,
-        STORE
+        COOKIE("cookie"),
+        MEMORY("memory"),
+        /** The schedule says whether a user's store, Redis or the peers stand behind these two. */
+        STORE("redis"),
+        LEARN("redis"),
+        SEALED_ID("sealed-id");
+
+        final String sticky;
+
+        Mode(String sticky) {
+            this.sticky = sticky;
+        }
+
+        boolean hasStore() {
+            return this == STORE || this == LEARN;
+        }
+
+        boolean hasIds() {
+            return this == LEARN || this == SEALED_ID;
+        }
     }
 
+    static final String ID = "X-Session";
     static final Duration SHORT_TTL = Duration.ofMinutes(2);
-
     static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
 
+    private static final Duration USUAL = ServiceSettings.DEFAULT.linger();
     private static final RingSettings BASE = new LiveSettings(new StandardEnvironment()).get();
     private static final CookieSeal SEAL = new CookieSeal(List.of(new byte[32]));
 
-    /** Every combination, with these settings of ejection, and with this {@code on-retry} where retries should stay. */
-    static List<Setup> all(Ejection ejection, String stay) {
+    /** Every combination, with these settings of ejection and these further arguments. Half have the default linger. */
+    static List<Setup> all(Ejection ejection, Map<String, String> arguments) {
         List<Setup> all = new ArrayList<>();
         for (Mode mode : Mode.values()) {
-            for (boolean retriesStay : List.of(true, false)) {
-                for (Duration ttl : List.of(SHORT_TTL, Duration.ofMinutes(30))) {
-                    for (Duration linger : List.of(Duration.ZERO, Duration.ofSeconds(15))) {
-                        RouteConfig route = route(mode, ttl, retriesStay ? stay : "next");
-                        all.add(new Setup(mode, retriesStay, false, linger, route, ejection));
-                        all.add(new Setup(
-                                mode,
-                                retriesStay,
-                                true,
-                                linger,
-                                ttl.equals(SHORT_TTL) ? route : route.with(Map.of("rebalance", "4s"), ""),
-                                ejection));
-                    }
+            for (Duration ttl : List.of(SHORT_TTL, Duration.ofMinutes(30))) {
+                for (Duration linger : List.of(USUAL, USUAL, Duration.ZERO, Duration.ofSeconds(15))) {
+                    RouteConfig route = route(mode, ttl, arguments);
+                    boolean rebalances = !ttl.equals(SHORT_TTL) && !mode.hasIds();
+                    all.add(new Setup(mode, false, linger, route, ejection));
+                    all.add(new Setup(
+                            mode,
+                            true,
+                            linger,
+                            rebalances ? route.with(Map.of("rebalance", "4s"), "") : route,
+                            ejection));
                 }
             }
         }
         return all;
     }
 
-    private static RouteConfig route(Mode mode, Duration ttl, String onRetry) {
-        // Store stands where Redis would.
-        String sticky = mode == Mode.STORE ? "redis" : mode.name();
+    private static RouteConfig route(Mode mode, Duration ttl, Map<String, String> further) {
+        Map<String, String> arguments = new HashMap<>(further);
+        arguments.putAll(Map.of("sticky", mode.sticky, "ttl", ttl.toString()));
+        arguments.putAll(mode.hasIds() ? Map.of("learn", "header:" + ID) : Map.of("key", "header:" + Client.USER));
+        // A named group has no former ones, so each gateway has the one table that the schedule links.
         return RouteConfig.DEFAULT
-                .with(
-                        Map.of(
-                                "key",
-                                "header:" + Client.USER,
-                                "sticky",
-                                sticky,
-                                "ttl",
-                                ttl.toString(),
-                                "on-retry",
-                                onRetry),
-                        "")
-                .of("route", "route", "service", UnaryOperator.identity());
+                .with(arguments, "")
+                .with(Map.of("group", "route"), "")
+                .of("route", "route", "service", KeySourceCheck.NO_ROUTE);
+    }
+
+    /** The docs promise that with any linger but the default, the gateway reads the whole registry. */
+    boolean readsWholeRegistry() {
+        return !linger.isZero() && !linger.equals(USUAL);
     }
 
     RingSettings settings(Split split) {
         ServiceSettings usual = ServiceSettings.DEFAULT;
         ServiceSettings service = new ServiceSettings(
                 usual.placement(),
+                0,
                 2,
                 usual.refreshInterval(),
                 usual.emptyGrace(),
@@ -91,6 +106,16 @@ record Setup(Mode mode, boolean retriesStay, boolean releases, Duration linger, 
                 ejection,
                 split);
         return new RingSettings(
-                true, 1, RouteConfig.DEFAULT, BASE.cookie(), SEAL, BASE.redis(), service, Map.of(), Map.of());
+                true,
+                1,
+                BASE.maxBody(),
+                RouteConfig.DEFAULT,
+                BASE.cookie(),
+                SEAL,
+                BASE.redis(),
+                BASE.peers(),
+                service,
+                Map.of(),
+                Map.of());
     }
 }

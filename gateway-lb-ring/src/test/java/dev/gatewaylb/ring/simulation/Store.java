@@ -4,11 +4,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.gatewaylb.ring.internal.store.CallThreads;
 import dev.gatewaylb.ring.internal.store.DrainBoard;
-import dev.gatewaylb.ring.internal.store.GuardedPinStore;
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.Replica;
 import dev.gatewaylb.ring.internal.store.Roster;
-import dev.gatewaylb.ring.internal.store.SharedPinStores;
+import dev.gatewaylb.ring.internal.store.Sharing;
 import dev.gatewaylb.ring.internal.store.StoreObserver;
+import dev.gatewaylb.ring.internal.store.UserStoreLink;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import dev.gatewaylb.ring.pin.PinStore;
@@ -18,16 +18,31 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 
-/** One gateway's way to the shared pins: a user's store behind the guard of {@code sticky: bean:NAME}, on one thread. */
-record Store(Schedule schedule, Gateway gateway) implements SharedPinStores, PinStore, CallThreads {
+/** One gateway's way to the shared pins: a {@link TableLink}, or a user's store behind its guard, on one thread. */
+record Store(Schedule schedule, Gateway gateway) implements Sharing, PinStore, CallThreads {
 
     @SuppressWarnings("StaticAssignmentOfThrowable") // Shared, as stack traces would take most of the time.
     private static final RuntimeException DOWN = new IllegalStateException("The store is out of reach");
 
     @Override
-    public ManagedPinStore open(String service, String group, Duration ttl, long maxPins) {
-        return new GuardedPinStore((s, g, life) -> this, service, group, 1, ttl, maxPins, gateway.clock, this);
+    public dev.gatewaylb.ring.internal.store.Link open(String service, String group, Replica replica) {
+        if (schedule.sharing == Schedule.Sharing.BEAN) {
+            return new UserStoreLink((s, g, life) -> this, service, group, replica, this);
+        }
+        gateway.table = new TableLink(schedule, gateway, replica);
+        return gateway.table;
     }
+
+    @Override
+    public String mode() {
+        return "redis";
+    }
+
+    @Override
+    public void awaitTables() {}
+
+    @Override
+    public void close() {}
 
     private Map<Digest, Pin> pins() {
         if (!gateway.reachesStore) {
@@ -43,9 +58,7 @@ record Store(Schedule schedule, Gateway gateway) implements SharedPinStores, Pin
 
     @Override
     public CompletableFuture<Optional<Pin>> find(Digest key, Duration timeout) {
-        Optional<Pin> found = Optional.ofNullable(pins().get(key));
-        found.ifPresent(pin -> gateway.read(key, schedule.host(pin.instance())));
-        return completedFuture(found);
+        return completedFuture(Optional.ofNullable(pins().get(key)));
     }
 
     @Override

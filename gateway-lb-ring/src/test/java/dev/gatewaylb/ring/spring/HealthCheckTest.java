@@ -10,6 +10,7 @@ import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.gatewaylb.ring.internal.discovery.Discovery;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
@@ -186,8 +187,9 @@ class HealthCheckTest {
     void aPartialListMovesNoPinAndNoKey() {
         Cycles cycles = healthy("partial", a.instance(), b.instance(), c.instance());
         Map<String, String> placed = gateway.backendsOf("/partial", USERS);
-        long rebuilds =
-                gateway.bean(RouteRegistry.class).services().get("partial").rebuilds();
+        long rebuilds = gateway.bean(Discovery.class)
+                .status(gateway.bean(RouteRegistry.class).services().get("partial"))
+                .rebuilds();
 
         cycles.next(a);
         assertThat(gateway.backendsOf("/partial", USERS)).isEqualTo(placed);
@@ -197,7 +199,9 @@ class HealthCheckTest {
         assertThat(gateway.backendsOf("/partial", USERS))
                 .as("after a cycle that was cut short")
                 .isEqualTo(placed);
-        assertThat(gateway.bean(RouteRegistry.class).services().get("partial").rebuilds())
+        assertThat(gateway.bean(Discovery.class)
+                        .status(gateway.bean(RouteRegistry.class).services().get("partial"))
+                        .rebuilds())
                 .isEqualTo(rebuilds);
     }
 
@@ -208,7 +212,8 @@ class HealthCheckTest {
 
         cycles.next(a);
         cycles.next(a);
-        assertThat(gateway.backendsOf("/failing", USERS).values()).containsOnly("A");
+        await().untilAsserted(() ->
+                assertThat(gateway.backendsOf("/failing", USERS).values()).containsOnly("A"));
 
         cycles.next(a, b);
         assertThat(gateway.backendsOf("/failing", USERS).values()).containsOnly("A");

@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.TestClock;
@@ -86,7 +87,7 @@ class SlowDiscoveryTest {
             gateway.registry().behave("failing", Behaviour.THROWS);
             gateway.registry().behave("hanging", Behaviour.HANGS);
             Service hanging = gateway.bean(RouteRegistry.class).services().get("hanging");
-            soon.until(() -> hanging.registryErrors() > 0);
+            soon.until(() -> gateway.bean(Discovery.class).status(hanging).errors() > 0);
             assertThat(warnings.list()).as("before the silence has lasted").isEmpty();
 
             clock.advance(Duration.ofSeconds(11));

@@ -10,6 +10,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Client;
@@ -163,14 +164,15 @@ class SuppliersTest {
     @Test
     void anInstanceOfAnotherZoneIsSkippedAsIfItWereGone() {
         gateway.serve("zoned", a.instance("zone", "east"), b.instance("zone", "west"), c.instance("zone", "east"));
-        long rebuilds = service("zoned").rebuilds();
+        long rebuilds = gateway.bean(Discovery.class).status(service("zoned")).rebuilds();
 
         assertThat(gateway.backendsOf("/zoned", USERS)).isEqualTo(ringOf(a.instance(), c.instance()));
         assertThat(service("zoned").members().listed()).hasSize(3);
 
         gateway.serve("zoned", a.instance("zone", "west"), b.instance("zone", "east"), c.instance("zone", "east"));
         assertThat(gateway.backendsOf("/zoned", USERS)).isEqualTo(ringOf(b.instance(), c.instance()));
-        assertThat(service("zoned").rebuilds()).isEqualTo(rebuilds);
+        assertThat(gateway.bean(Discovery.class).status(service("zoned")).rebuilds())
+                .isEqualTo(rebuilds);
 
         gateway.serve("zoned", a.instance("zone", "west"));
         assertThat(gateway.backendsOf("/zoned", USERS).values()).containsOnly("A");
@@ -181,13 +183,14 @@ class SuppliersTest {
         gateway.serve("hinted", a.instance(), b.instance());
         Map<String, String> pinned = gateway.backendsOf("/hinted", USERS);
         gateway.serve("hinted", a.instance(), b.instance(), c.instance("hint", "canary"));
-        long rebuilds = service("hinted").rebuilds();
+        long rebuilds = gateway.bean(Discovery.class).status(service("hinted")).rebuilds();
 
         assertThat(hinted("canary").values()).containsOnly("C");
 
         assertThat(hinted("unknown")).isEqualTo(pinned);
         assertThat(gateway.backendsOf("/hinted", USERS)).isEqualTo(pinned);
-        assertThat(service("hinted").rebuilds()).isEqualTo(rebuilds);
+        assertThat(gateway.bean(Discovery.class).status(service("hinted")).rebuilds())
+                .isEqualTo(rebuilds);
         assertThat(gateway.bean(RouteRegistry.class).routes().get("hinted").decisions(Reason.FILTERED))
                 .isEqualTo(USERS.size());
     }
@@ -250,7 +253,8 @@ class SuppliersTest {
         try {
             services.forEach(id -> gateway.registry().behave(id, Behaviour.THROWS));
             gateway.heartbeat();
-            await().until(() -> service("zoned").registryErrors() > 0);
+            await().until(() ->
+                    gateway.bean(Discovery.class).status(service("zoned")).errors() > 0);
             awaitSpringsCacheTtl();
 
             assertThat(Client.inParallel(1, services, id -> gateway.backendsOf("/" + id, users)))

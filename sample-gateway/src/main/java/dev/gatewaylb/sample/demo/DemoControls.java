@@ -20,8 +20,10 @@ final class DemoControls {
 
     private final DemoFleet fleet;
     private final DemoCanary canary;
+    private final DemoGateways gateways;
 
-    DemoControls(DemoFleet fleet, DemoCanary canary) {
+    DemoControls(DemoFleet fleet, DemoCanary canary, DemoGateways gateways) {
+        this.gateways = gateways;
         this.fleet = fleet;
         this.canary = canary;
     }
@@ -51,6 +53,11 @@ final class DemoControls {
         return change(() -> fleet.remove(name));
     }
 
+    @PostMapping("/canary/test")
+    Mono<List<Status>> testCanary() {
+        return change(canary::test);
+    }
+
     @PostMapping("/canary")
     Mono<List<Status>> runCanary() {
         return change(canary::run);
@@ -59,6 +66,11 @@ final class DemoControls {
     @PostMapping("/canary/recall")
     Mono<List<Status>> recallCanary() {
         return change(canary::recall);
+    }
+
+    @PostMapping("/gateways/restart")
+    Mono<List<Status>> restartGateway() {
+        return change(gateways::restartSecond);
     }
 
     private Mono<List<Status>> change(Runnable change) {

@@ -12,8 +12,8 @@ final class DemoGuide implements ApplicationListener<ApplicationReadyEvent> {
 
     private static final String GUIDE = """
 
-            The demo is running: a gateway, and three backends that each count a user's visits in memory.
-            Open $URL/demo in a browser to add, drain and kill backends or run a canary under traffic, and watch the ring.
+            The demo is running: two gateways, and three backends that each count a user's visits in memory.
+            Open $URL/demo in a browser to change the backends, restart a gateway or run a canary under traffic.
 
             Or, in another terminal, repeat this. The same backend answers, and the count goes up:
 
@@ -25,8 +25,10 @@ final class DemoGuide implements ApplicationListener<ApplicationReadyEvent> {
               curl -X POST $URL/demo/backends/backend-1/drain   # it keeps its users and gets no new ones
               curl -X POST $URL/demo/backends/backend-2/kill    # a crash: only its users move, with no error
               curl -X DELETE $URL/demo/backends/backend-2       # remove it from the registry
+              curl -X POST $URL/demo/canary/test                # start v2 for one tester: only tess reaches it
               curl -X POST $URL/demo/canary                     # run a canary: v2 gets a quarter of the new users
               curl -X POST $URL/demo/canary/recall              # recall it: its users move to v1, and only they
+              curl -X POST $URL/demo/gateways/restart           # restart the other gateway: nobody moves
               curl $URL/demo/backends                           # list them
 
             Ctrl-C stops everything.

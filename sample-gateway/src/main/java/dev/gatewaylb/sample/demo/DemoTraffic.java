@@ -1,21 +1,22 @@
 package dev.gatewaylb.sample.demo;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.annotation.Profile;
-import org.springframework.core.env.Environment;
 import org.springframework.stereotype.Component;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.netty.http.client.HttpClient;
+import reactor.util.retry.Retry;
 
 /**
- * Shoppers who come, click for a while and leave. Each sends the same key through the gateway on two routes, one with
+ * Shoppers who come, click for a while and leave. Each sends the same key through either gateway on two routes, one with
  * pins and one without. A session is broken each time that another backend answers than the last.
  */
 @Component
@@ -69,24 +70,22 @@ final class DemoTraffic implements AutoCloseable {
         }
     }
 
-    private final List<Route> routes = List.of(new Route("none"), new Route("memory"));
+    private final List<Route> routes = List.of(new Route("none"), new Route("auto"));
     private final AtomicLong shoppers = new AtomicLong();
-    private final Environment environment;
+    private final DemoGateways gateways;
     private Disposable running = Disposables.disposed();
     private volatile long watchedAt;
 
-    DemoTraffic(Environment environment) {
-        this.environment = environment;
+    DemoTraffic(DemoGateways gateways) {
+        this.gateways = gateways;
     }
 
     /** The traffic runs only while someone keeps asking for the scores. */
     synchronized List<Score> watch() {
         watchedAt = System.nanoTime();
         if (running.isDisposed()) {
-            HttpClient gateway = HttpClient.create()
-                    .host(CounterBackend.HOST)
-                    .port(environment.getRequiredProperty("local.server.port", Integer.class))
-                    .responseTimeout(Duration.ofSeconds(30));
+            HttpClient gateway =
+                    HttpClient.newConnection().host(CounterBackend.HOST).responseTimeout(Duration.ofSeconds(30));
             running = Flux.range(0, SHOPPERS)
                     .flatMap(i -> Mono.delay(PAUSE.dividedBy(SHOPPERS).multipliedBy(i))
                             .thenMany(Flux.defer(() -> shop(gateway)).repeat(this::watched)))
@@ -104,20 +103,34 @@ final class DemoTraffic implements AutoCloseable {
         List<Session> sessions =
                 routes.stream().map(route -> new Session(route, key)).toList();
         return Flux.fromIterable(sessions)
-                .flatMap(session -> click(gateway, session))
+                // A load balancer in front of the gateways would also try another, if one stops just now.
+                .flatMap(session -> count(
+                        Mono.defer(() -> click(gateway, session))
+                                .retryWhen(Retry.max(1).filter(DemoTraffic::isCutOff)),
+                        session))
                 .then(Mono.delay(PAUSE))
                 .repeat(ThreadLocalRandom.current().nextInt(FEWEST_CLICKS, MOST_CLICKS), this::watched);
     }
 
-    private static Mono<String> click(HttpClient gateway, Session session) {
+    private Mono<String> click(HttpClient gateway, Session session) {
         Route route = session.route;
-        return gateway.headers(headers -> headers.set("X-Shopper-" + route.sticky, session.key))
+        List<Integer> ports = gateways.ports();
+        return gateway.port(ports.get(ThreadLocalRandom.current().nextInt(ports.size())))
+                .headers(headers -> headers.set("X-Shopper-" + route.sticky, session.key))
                 .get()
                 .uri("/shop/" + route.sticky)
                 .responseSingle((response, body) ->
                         body.then(Mono.justOrEmpty(response.responseHeaders().get(CounterBackend.NAME_HEADER))))
-                .single()
-                .doOnNext(session::answeredBy)
+                .single();
+    }
+
+    private static boolean isCutOff(Throwable error) {
+        return error instanceof IOException;
+    }
+
+    private static Mono<String> count(Mono<String> click, Session session) {
+        Route route = session.route;
+        return click.doOnNext(session::answeredBy)
                 .doOnError(error -> route.failed.incrementAndGet())
                 .doOnTerminate(route.requests::incrementAndGet)
                 .onErrorComplete();

@@ -18,6 +18,8 @@ final class Answers {
             String time,
             boolean writable,
             @Nullable String redis,
+            @Nullable String peers,
+            int gateways,
             List<Warnings.Warning> warnings,
             Map<String, ServiceState> services)
             implements OperationResponseBody {}
@@ -54,6 +56,8 @@ final class Answers {
             double share,
             int inFlight,
             long answers,
+            @Nullable Integer sessions,
+            @Nullable Integer maxSessions,
             @Nullable Long pins,
             long pinsAtLeast,
             long secondsUntilLastPinExpires,
@@ -66,8 +70,11 @@ final class Answers {
             @Nullable Double share,
             double shareNow,
             boolean recalled,
+            boolean matchOnly,
             int instances,
-            @Nullable Long pins) {}
+            @Nullable Long pins,
+            long pinsAtLeast,
+            @Nullable Long sessionsEstimate) {}
 
     record GroupState(
             String group,
@@ -79,7 +86,8 @@ final class Answers {
             @Nullable Long pinsInRedis,
             @Nullable Long secondsSinceLastCookie) {}
 
-    record RouteState(String route, String id, String group, String sticky, String key, long sessionsMoved) {}
+    record RouteState(
+            String route, String id, String group, String sticky, boolean auto, String key, long sessionsMoved) {}
 
     /** One instance, for someone who wants to stop it. */
     record Stop(
@@ -113,6 +121,9 @@ final class Answers {
             @Nullable String address,
             String reason,
             String because,
+            @Nullable String version,
+            @Nullable Integer sessions,
+            @Nullable Integer maxSessions,
             List<String> next,
             @Nullable PinState pin,
             @Nullable Double position,
@@ -139,6 +150,7 @@ final class Answers {
             double keysMoved,
             @Nullable Long pinsBroken,
             long pinsBrokenAtLeast,
+            @Nullable Long freeSeats,
             int inFlight,
             @Nullable Long secondsSinceLastCookie,
             String countsCover,
@@ -148,7 +160,12 @@ final class Answers {
             List<String> notes)
             implements OperationResponseBody {}
 
-    record ShareChange(String instance, double shareBefore, double shareAfter) {}
+    record ShareChange(
+            String instance,
+            double shareBefore,
+            double shareAfter,
+            @Nullable Integer sessions,
+            @Nullable Integer maxSessions) {}
 
     record Failure(int status, String error, String message) implements OperationResponseBody {}
 }

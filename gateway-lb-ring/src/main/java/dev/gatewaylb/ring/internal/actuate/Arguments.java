@@ -51,14 +51,13 @@ final class Arguments {
 
     /** The member with this identity, or else the only one with this address. */
     static Member member(String name, Members members, long now) {
-        Member member = members.find(identity(name, members, now), now);
-        if (member == null) {
-            throw Problem.unknown(
-                    "instance",
-                    name,
-                    members.present(now).stream().map(Member::id).toList());
-        }
-        return member;
+        String id = identity(name, members, now);
+        List<Member> present = members.present(now);
+        return present.stream()
+                .filter(member -> member.id().equals(id))
+                .findFirst()
+                .orElseThrow(() -> Problem.unknown(
+                        "instance", name, present.stream().map(Member::id).toList()));
     }
 
     /** The identity of that member; if there is none, the name is a new instance's. */

@@ -1,18 +1,19 @@
 package dev.gatewaylb.ring.internal.actuate;
 
+import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.affinity.Session;
-import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Decider;
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
+import dev.gatewaylb.ring.internal.route.Matches;
 import dev.gatewaylb.ring.internal.route.Route;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.store.Lifetime;
-import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,15 +25,15 @@ final class Explainer {
     private static final int STAND_INS = 5;
 
     private final SupplierQuery suppliers;
-    private final @Nullable SharedPinStores redis;
+    private final RouteRegistry rings;
 
-    Explainer(SupplierQuery suppliers, @Nullable SharedPinStores redis) {
+    Explainer(SupplierQuery suppliers, RouteRegistry rings) {
         this.suppliers = suppliers;
-        this.redis = redis;
+        this.rings = rings;
     }
 
-    /** It may wait for Redis. */
-    Answers.Explained explain(Route route, GivenKey given) {
+    /** It may wait for Redis. {@code named} is the version that the request matches, if the operator says so. */
+    Answers.Explained explain(Route route, GivenKey given, @Nullable String named) {
         Group group = route.group();
         List<String> notes = new ArrayList<>();
         Session session = given.find(route);
@@ -48,8 +49,9 @@ final class Explainer {
         }
         if (group.holder() == Affinity.Holder.GATEWAY) {
             notes.add("The pins are this gateway's own. Another gateway may answer otherwise.");
-        } else if (group.sticky().equals(Sticky.REDIS) && redis != null && !redis.available()) {
-            notes.add("Redis does not answer, so this rests on the pins that this gateway has seen.");
+        } else if (rings.isCutOff(group)) {
+            notes.add(Formats.absentee(group)
+                    + " does not answer, so this rests on the pins that this gateway has seen.");
         }
         Pin pin = session.pin();
         if (route.config().learn() != null && pin == null) {
@@ -61,8 +63,17 @@ final class Explainer {
 
         long now = group.service().now();
         Members members = group.service().members();
-        Query query = route.query(session, verdict.eligible(), null, route.turn());
-        Decision decision = Decider.decide(members, query, now);
+        String version = named != null ? named : matchedVersion(route, given, pin, notes);
+        boolean seated = route.hasSeats() && (pin != null || route.mayBegin(session));
+        Query query = route.query(
+                session,
+                verdict.eligible(),
+                null,
+                route.turn(),
+                version,
+                seated ? route.seats().seating(route) : null);
+        Decision decision =
+                session.isInDoubt(!route.config().failover()) ? Decision.LAGGING : Decider.decide(members, query, now);
         Member member = decision.member();
         return new Answers.Explained(
                 route.config().name(),
@@ -72,12 +83,41 @@ final class Explainer {
                 member == null ? null : member.instance().address(),
                 decision.reason().label(),
                 because(decision.reason()),
+                member == null ? null : member.version(),
+                member == null || !route.hasSeats() ? null : route.seats().sessions(member),
+                member == null ? null : Formats.maxSessions(member),
                 Decider.standIns(members, query, now, STAND_INS).stream()
                         .map(Member::id)
                         .toList(),
                 pin == null ? null : describe(pin, group),
                 query.key() == null ? null : position(group, query.key()),
                 notes);
+    }
+
+    /** Only a rule on the key's own source can be tried. A session in a version that has another is taken to match that. */
+    private static @Nullable String matchedVersion(Route route, GivenKey given, @Nullable Pin pin, List<String> notes) {
+        Member pinned = pin == null ? null : route.service().identities().find(pin.instance());
+        String assumed = null;
+        boolean untried = false;
+        for (Matches.Rule rule : route.matches().rules()) {
+            boolean onKey = route.config().key().alternatives().stream()
+                    .anyMatch(sources -> sources.size() == 1
+                            && sources.get(0)
+                                    .toString()
+                                    .equalsIgnoreCase(rule.source().toString()));
+            if (onKey && given.key() != null && rule.values().contains(given.key())) {
+                return rule.version();
+            }
+            untried |= !onKey;
+            assumed = !onKey && pinned != null && rule.version().equalsIgnoreCase(pinned.version())
+                    ? rule.version()
+                    : assumed;
+        }
+        if (untried) {
+            notes.add("split.match reads more than the key, so the request is taken to match "
+                    + (assumed == null ? "no version" : Printable.of(assumed)) + ". Give 'version' to say otherwise.");
+        }
+        return assumed;
     }
 
     private static Answers.PinState describe(Pin pin, Group group) {
@@ -110,10 +150,13 @@ final class Explainer {
             case REFUSED -> "The session's instance refused the connection.";
             case DRAINED -> "The pinned instance's drain is ending. The next request would move the pin here.";
             case RECALLED -> "The pinned instance's version is recalled. The next request would move the pin here.";
+            case MATCHED -> "split.match decides the version. A pin to another would move here at the next request.";
+            case FULL -> "Every instance that could take the session is at its max-sessions.";
             case REBALANCED -> "The key's turn to be rebalanced has come. The next request would move the pin here.";
             case RETRY -> "An earlier attempt failed on another instance.";
             case FILTERED -> "The application's instance suppliers leave the pinned instance out. The pin stays.";
-            case LAGGING -> "The pin names an instance that this gateway has not seen yet. The pin stays.";
+            case LAGGING ->
+                "Another gateway may know the session's pin or its instance, and this one cannot find out now.";
             case UNAVAILABLE -> "The session's instance is unavailable, and the route rejects rather than fail over.";
             case NO_INSTANCE -> "The service has no instance that could serve.";
         };

@@ -30,7 +30,7 @@ record Fingerprint(long value) {
         for (long spot = 0; spot < 1 << SPOT_BITS && !weights.isEmpty(); spot++) {
             hash.putInt(placement.owner(spot << (Long.SIZE - SPOT_BITS)));
         }
-        // Without a split there are no versions, and the value is that of release 0.1.
+        // Without a split there are no versions, so this adds nothing.
         for (Versions.Version version : members.versions().all()) {
             if (!version.members().isEmpty()) {
                 hash.putDouble(version.shareNow()).putBoolean(version.recalled());

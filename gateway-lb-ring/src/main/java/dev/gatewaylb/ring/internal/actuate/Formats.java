@@ -1,5 +1,8 @@
 package dev.gatewaylb.ring.internal.actuate;
 
+import dev.gatewaylb.ring.internal.affinity.Group;
+import dev.gatewaylb.ring.internal.affinity.Sticky;
+import dev.gatewaylb.ring.internal.cluster.Member;
 import java.time.Instant;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -42,5 +45,15 @@ final class Formats {
 
     static String span(long seconds) {
         return seconds < 120 ? seconds + " s" : (seconds + 59) / 60 + " min";
+    }
+
+    /** Who is missing when the group is cut off. */
+    static String absentee(Group group) {
+        return group.sticky().equals(Sticky.REDIS) ? "Redis" : "A peer";
+    }
+
+    /** Null for no limit. */
+    static @Nullable Integer maxSessions(Member member) {
+        return member.maxSessions() == Member.NO_LIMIT ? null : member.maxSessions();
     }
 }

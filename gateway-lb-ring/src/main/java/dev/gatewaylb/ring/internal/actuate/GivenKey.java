@@ -12,6 +12,7 @@ import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.internal.route.KeyExpression;
 import dev.gatewaylb.ring.internal.route.Route;
 import java.net.URI;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -47,7 +48,9 @@ record GivenKey(List<String> carried, @Nullable String key, boolean isCookie) {
                             ? "this route reads no cookie."
                             : "the session is not in it. The cookies that this route reads are " + Printable.list(names)
                                     + ".")
-                    + " Its key is " + Printable.of(route.config().sources()) + ".");
+                    + (route.config().sources().isEmpty()
+                            ? ""
+                            : " Its key is " + Printable.of(route.config().sources()) + "."));
         }
         if (route.ownCookie() != null) {
             return new GivenKey(List.of(value), key, cookie != null);
@@ -79,7 +82,16 @@ record GivenKey(List<String> carried, @Nullable String key, boolean isCookie) {
         headers.set(HttpHeaders.COOKIE, HEADER_NAME.matcher(text).replaceFirst(""));
         RequestView request = new CookiesOnly(headers);
         KeySource carrier = route.affinity().carrier();
-        List<String> carried = carrier == null ? List.of() : CarriedValues.in(request, carrier);
+        List<String> carried = new ArrayList<>();
+        if (carrier != null && carrier.kind() == KeySource.Kind.COOKIE) {
+            // The session asks for each cookie that it may be in.
+            route.session(
+                    place -> {
+                        carried.addAll(CarriedValues.in(request, place));
+                        return List.of();
+                    },
+                    null);
+        }
         KeyExpression byCookies = new KeyExpression(route.config().key().alternatives().stream()
                 .filter(sources -> sources.stream().allMatch(source -> source.kind() == KeySource.Kind.COOKIE))
                 .toList());
@@ -91,12 +103,12 @@ record GivenKey(List<String> carried, @Nullable String key, boolean isCookie) {
 
     /** The session of a request that had these values, with its pin. It may wait for a store, and changes nothing. */
     Session find(Route route) {
-        Session session = route.affinity().session(route.group(), carried, key);
+        Session session = route.session(place -> carried, key);
         if (route.ownCookie() != null && !isCookie && session.pin() != null && carried.contains(key)) {
             // The value was a cookie after all, and so is no key.
-            session = route.affinity().session(route.group(), carried, null);
+            session = route.session(place -> carried, null);
         }
-        session.peek(route.service().now()).join();
+        session.find(Session.Search.WITHOUT_A_TRACE, route.service().now()).join();
         return session;
     }
 

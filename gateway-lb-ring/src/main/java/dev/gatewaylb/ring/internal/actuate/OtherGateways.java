@@ -8,7 +8,7 @@ import java.util.Map;
 /**
  * What this gateway has just learned beyond itself.
  *
- * @param shared whether it shares Redis. If not, it knows of no other gateway.
+ * @param shared whether it shares Redis or listens for peers. If not, it knows of no other gateway.
  * @param reports by gateway
  * @param doubts each reason why the reports may not be all
  * @param since sessions that were last seen before this time are in no report
@@ -17,7 +17,7 @@ import java.util.Map;
 record OtherGateways(
         boolean shared, Map<String, Report> reports, List<String> doubts, long since, Map<Group, PinTally> inRedis) {
 
-    /** Whom a verdict speaks for. With Redis that is always all, because a doubt makes it "not safe". */
+    /** Whom a verdict speaks for. When it shares, that is always all, because a doubt makes it "not safe". */
     String verdictCovers() {
         return shared ? Formats.EVERY : Formats.LOCAL;
     }

@@ -2,7 +2,7 @@ package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.store.Lifetime;
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.PinTable;
 import dev.gatewaylb.ring.internal.store.PinTally;
 import java.util.HashMap;
 import java.util.List;
@@ -18,7 +18,7 @@ final class PinCounts {
         own = new PinTally(now);
         copies = new PinTally(now);
         for (Group group : groups) {
-            ManagedPinStore store = group.store();
+            PinTable store = group.store();
             if (store != null) {
                 Lifetime lifetime = Lifetime.of(group.ttl());
                 PinTally tally = group.holder().shared() ? copies : own;

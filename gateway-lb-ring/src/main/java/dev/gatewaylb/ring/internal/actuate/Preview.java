@@ -6,6 +6,7 @@ import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import dev.gatewaylb.ring.internal.placement.Placement;
+import dev.gatewaylb.ring.internal.route.Seats;
 import java.math.BigDecimal;
 import java.util.Collections;
 import java.util.Comparator;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -105,17 +107,31 @@ final class Preview {
         // The new ring's nodes come first, so that its picture's numbers point into this list.
         List<Answers.ShareChange> shares = Stream.concat(
                         after.nodes().stream(), remove.stream().map(Member::id))
-                .map(id -> new Answers.ShareChange(id, share(id, before, sharesBefore), share(id, after, sharesAfter)))
+                .map(id -> {
+                    Member member = previewed.find(id, snapshot.now());
+                    return new Answers.ShareChange(
+                            id,
+                            share(id, before, sharesBefore),
+                            share(id, after, sharesAfter),
+                            member == null ? null : snapshot.sessions(member),
+                            member == null ? null : Formats.maxSessions(member));
+                })
                 .toList();
         List<Totals.OfInstance> lost = remove.stream().map(totals::of).toList();
-        long pins = lost.stream().mapToLong(Totals.OfInstance::pinsAtLeast).sum();
+        List<Totals.OfInstance> breaking =
+                lost.stream().filter(this::keepsSessions).toList();
+        long pins = breaking.stream().mapToLong(Totals.OfInstance::pinsAtLeast).sum();
         return new Answers.Previewed(
                 snapshot.service().id(),
                 add,
                 remove.stream().map(Member::id).toList(),
                 snapshot.owners().movedIn(owners),
-                (lost.isEmpty() || totals.countsAllPins()) && !rebalancesPins() ? pins : null,
+                (breaking.isEmpty() || totals.countsAllPins()) && !rebalancesPins() ? pins : null,
                 pins,
+                freeSeats(
+                        previewed,
+                        owners,
+                        lost.stream().mapToLong(Totals.OfInstance::pinsAtLeast).sum()),
                 lost.stream().mapToInt(Totals.OfInstance::inFlight).sum(),
                 lost.stream()
                         .map(Totals.OfInstance::secondsSinceLastCookie)
@@ -127,6 +143,27 @@ final class Preview {
                 shares,
                 owners.picture(),
                 notes());
+    }
+
+    /** Once the sessions that lose their instance are seated; below 0 if they do not fit. Null without a limit. */
+    private @Nullable Long freeSeats(Members after, Owners owners, long displaced) {
+        List<Member> open = IntStream.range(0, after.listed().size())
+                .filter(owners::takesNewKeys)
+                .mapToObj(after.listed()::get)
+                .toList();
+        Seats seats = snapshot.seats();
+        if (seats == null || open.stream().anyMatch(member -> member.maxSessions() == Member.NO_LIMIT)) {
+            return null;
+        }
+        return open.stream()
+                        .mapToLong(member -> Math.max(0, member.maxSessions() - seats.sessions(member)))
+                        .sum()
+                - displaced;
+    }
+
+    /** A gateway that has not answered may not know of the deadline or the recall. */
+    private boolean keepsSessions(Totals.OfInstance use) {
+        return use.keepsSessions() || !totals.others().doubts().isEmpty();
     }
 
     /** Stores hold digests, so nobody can tell which pinned keys would get another owner. */
@@ -173,7 +210,8 @@ final class Preview {
         if (!add.isEmpty() && !settings.warmUp().isZero()) {
             notes.add("The keys move over the " + Formats.span(settings.warmUp().toSeconds()) + " of warm-up.");
         }
-        if (!remove.isEmpty() && !settings.linger().isZero()) {
+        if (remove.stream().map(totals::of).anyMatch(this::keepsSessions)
+                && !settings.linger().isZero()) {
             notes.add("The pins break when the instance stops, or after it has lingered for "
                     + Formats.span(settings.linger().toSeconds()) + ".");
         }

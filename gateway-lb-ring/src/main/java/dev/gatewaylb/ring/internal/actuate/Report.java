@@ -1,8 +1,11 @@
 package dev.gatewaylb.ring.internal.actuate;
 
+import com.dynatrace.hash4j.distinctcount.UltraLogLog;
+import dev.gatewaylb.ring.internal.affinity.SeenSessions;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -14,10 +17,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One gateway's use of every instance, by service and then by instance. Its text is a stored format: a version, and then
- * a line for each instance. A later release may add words to a line's end.
+ * a line for each instance. A later release may add words to a line's end. A sketch is a line for an instance with no
+ * name and no use, followed by the version and the sketch in base64.
+ *
+ * @param sketches the sessions that carry their own pin, by service and then by version
  */
-record Report(Map<String, Map<String, Usage>> services) {
+record Report(Map<String, Map<String, Usage>> services, Map<String, Map<String, UltraLogLog>> sketches) {
     private static final String VERSION = "1";
+    private static final Usage UNUSED = new Usage(Usage.Takes.NOTHING, 0, 0, 0, 0, Usage.NEVER, 0);
     /** Of more instances, the text says only that there are too many. */
     static final int MOST_LINES = 20_000;
 
@@ -26,7 +33,18 @@ record Report(Map<String, Map<String, Usage>> services) {
             return "too many instances";
         }
         StringJoiner lines = new StringJoiner("\n").add(VERSION);
-        services.forEach((service, instances) -> instances.forEach((instance, usage) -> lines.add(Stream.of(
+        services.forEach((service, instances) ->
+                instances.forEach((instance, usage) -> lines.add(line(service, instance, usage))));
+        sketches.forEach((service, versions) -> versions.forEach((version, sketch) -> lines.add(String.join(
+                " ",
+                line(service, "", UNUSED),
+                URLEncoder.encode(version, StandardCharsets.UTF_8),
+                Base64.getEncoder().encodeToString(sketch.getState())))));
+        return lines.toString();
+    }
+
+    private static String line(String service, String instance, Usage usage) {
+        return Stream.of(
                         URLEncoder.encode(service, StandardCharsets.UTF_8),
                         URLEncoder.encode(instance, StandardCharsets.UTF_8),
                         Formats.label(usage.takes()),
@@ -37,8 +55,7 @@ record Report(Map<String, Map<String, Usage>> services) {
                         usage.sinceCookie(),
                         usage.cookieLeft())
                 .map(String::valueOf)
-                .collect(Collectors.joining(" ")))));
-        return lines.toString();
+                .collect(Collectors.joining(" "));
     }
 
     /** Null if this release cannot read it. */
@@ -48,9 +65,18 @@ record Report(Map<String, Map<String, Usage>> services) {
             return null;
         }
         Map<String, Map<String, Usage>> services = new HashMap<>();
+        Map<String, Map<String, UltraLogLog>> sketches = new HashMap<>();
         try {
             for (String line : lines.subList(1, lines.size())) {
                 String[] words = line.split(" ", -1);
+                String service = URLDecoder.decode(words[0], StandardCharsets.UTF_8);
+                if (words[1].isEmpty()) {
+                    UltraLogLog sketch = SeenSessions.emptySketch()
+                            .add(UltraLogLog.wrap(Base64.getDecoder().decode(words[10])));
+                    sketches.computeIfAbsent(service, id -> new HashMap<>())
+                            .put(URLDecoder.decode(words[9], StandardCharsets.UTF_8), sketch);
+                    continue;
+                }
                 Usage usage = new Usage(
                         Usage.Takes.valueOf(words[2].toUpperCase(Locale.ROOT)),
                         Integer.parseInt(words[3]),
@@ -59,13 +85,13 @@ record Report(Map<String, Map<String, Usage>> services) {
                         Long.parseLong(words[6]),
                         Long.parseLong(words[7]),
                         Long.parseLong(words[8]));
-                services.computeIfAbsent(URLDecoder.decode(words[0], StandardCharsets.UTF_8), id -> new HashMap<>())
+                services.computeIfAbsent(service, id -> new HashMap<>())
                         .put(URLDecoder.decode(words[1], StandardCharsets.UTF_8), usage);
             }
         } catch (IllegalArgumentException | IndexOutOfBoundsException malformed) {
             return null;
         }
-        return new Report(services);
+        return new Report(services, sketches);
     }
 
     Map<String, Usage> of(String service) {

@@ -1,10 +1,12 @@
 package dev.gatewaylb.ring.internal.actuate;
 
+import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
+import dev.gatewaylb.ring.internal.route.Drains;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
-import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +39,7 @@ public final class RingEndpoint {
 
     private final RouteRegistry rings;
     private final Drains drains;
-    private final @Nullable SharedPinStores redis;
+
     private final boolean writable;
     private final Gateways gateways;
     private final Stopping stopping;
@@ -46,20 +48,17 @@ public final class RingEndpoint {
     private final Forgetter forgetter;
 
     public RingEndpoint(
-            RouteRegistry rings,
-            Gateways gateways,
-            Drains drains,
-            @Nullable SharedPinStores redis,
-            EndpointAccessResolver access) {
+            RouteRegistry rings, Discovery discovery, Gateways gateways, Drains drains, EndpointAccessResolver access) {
+
         this.rings = rings;
         this.drains = drains;
-        this.redis = redis;
+
         this.writable = access.accessFor(ID, Access.READ_ONLY) == Access.UNRESTRICTED;
         this.gateways = gateways;
         this.stopping = new Stopping(drains);
-        this.reader = new StateReader(rings);
-        this.explainer = new Explainer(gateways.suppliers(), redis);
-        this.forgetter = new Forgetter(redis);
+        this.reader = new StateReader(rings, discovery);
+        this.explainer = new Explainer(gateways.suppliers(), rings);
+        this.forgetter = new Forgetter(rings);
     }
 
     @ReadOperation
@@ -68,13 +67,23 @@ public final class RingEndpoint {
         Map<String, Service> all = rings.services();
         OtherGateways others = gateways.ask(all.values());
         all.forEach((id, service) -> services.put(id, tell(service, others, reader::read)));
-        String store = redis == null || !redis.inUse() ? null : redis.available() ? "up" : "down";
+
         return new WebEndpointResponse<>(new Answers.State(
                 Formats.time(rings.clock().millis()),
                 writable,
-                store,
+                stateOf(Sticky.REDIS),
+                stateOf(Sticky.PEERS),
+                others.reports().size() + 1,
                 rings.warnings().list(),
                 services));
+    }
+
+    private @Nullable String stateOf(Sticky mode) {
+        return rings.sharings().stream()
+                .filter(sharing -> sharing.mode().equals(mode.name()) && sharing.inUse())
+                .map(sharing -> sharing.available() ? "up" : "down")
+                .findFirst()
+                .orElse(null);
     }
 
     @ReadOperation(produces = MimeTypeUtils.ALL_VALUE)
@@ -99,7 +108,8 @@ public final class RingEndpoint {
             @Nullable Object version,
             @Nullable Object instance) {
         return answer(() -> switch (kind) {
-            case "routes" -> explainer.explain(route(name), given(name, key, cookie));
+            case "routes" ->
+                explainer.explain(route(name), given(name, key, cookie), Arguments.one("version", version));
             case "services" ->
                 readService(
                         service(name),

@@ -6,21 +6,23 @@ import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
-import dev.gatewaylb.ring.internal.store.SharedPinStores;
+import dev.gatewaylb.ring.internal.route.Seats;
+import dev.gatewaylb.ring.internal.store.PinServer;
+import dev.gatewaylb.ring.internal.store.PinTable;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The {@code gateway.ring.*} meters. They read counts that the balancer keeps anyway, so a request does no work for
@@ -35,19 +37,17 @@ public final class RingMetrics implements MeterBinder {
     private record RouteName(String name, String service) {}
 
     private final RouteRegistry rings;
-    private final @Nullable SharedPinStores redis;
+    private final Discovery discovery;
 
-    public RingMetrics(RouteRegistry rings, @Nullable SharedPinStores redis) {
+    public RingMetrics(RouteRegistry rings, Discovery discovery) {
+        this.discovery = discovery;
         this.rings = rings;
-        this.redis = redis;
     }
 
     @Override
     public void bindTo(MeterRegistry registry) {
         Binding binding = new Binding(registry);
-        if (redis != null) {
-            redis.observe(binding.store);
-        }
+
         binding.follow();
         rings.follow(binding::follow);
     }
@@ -90,22 +90,27 @@ public final class RingMetrics implements MeterBinder {
                         new RouteName(route.config().name(), route.config().service());
                 wanted.put(name, meters -> route(meters, name));
             }
-            for (Group group : rings.groups()) {
-                ManagedPinStore pins = group.store();
+            for (Group group : rings.groupsInUse()) {
+                PinTable pins = group.store();
                 if (pins != null) {
                     wanted.put(group, meters -> group(meters, group, pins));
                 }
-                SharedPinStores shared = redis;
-                if (shared != null && group.sticky().equals(Sticky.REDIS)) {
-                    wanted.put(shared, meters -> store.describe(meters, shared));
+                if (group.sticky().equals(Sticky.REDIS) || group.sticky().equals(Sticky.PEERS)) {
+                    wanted.put(store, meters -> store.describe(meters, rings));
                 }
             }
             for (Service service : rings.services().values()) {
                 wanted.put(service, meters -> service(meters, service));
-                service.members().all().stream()
+                Seats seats = rings.seats(service);
+                for (Member member : service.members().all().stream()
                         .sorted(Comparator.comparing(Member::id))
                         .limit(MOST_INSTANCES)
-                        .forEach(member -> wanted.put(member, meters -> instance(meters, service, member)));
+                        .toList()) {
+                    wanted.put(member, meters -> instance(meters, service, member));
+                    if (seats != null) {
+                        wanted.put(List.of(seats, member), meters -> seats(meters, service, seats, member));
+                    }
+                }
             }
             return wanted;
         }
@@ -141,17 +146,18 @@ public final class RingMetrics implements MeterBinder {
         return route == null ? 0 : count.applyAsLong(route);
     }
 
-    private static void group(Meters meters, Group group, ManagedPinStore pins) {
+    private static void group(Meters meters, Group group, PinTable pins) {
         Tags tags = Tags.of("service", group.service().id(), "group", group.name());
         String dropped = "Pins that were evicted at the ceiling";
         meters.gauge("pins", "Pins that this gateway holds", tags, pins::size);
         meters.gauge("pins.limit", "The ceiling of the group's pins", tags, group::maxPins);
         meters.counter("pins.dropped", dropped, tags.and("store", "memory"), pins::dropped);
-        if (group.sticky().equals(Sticky.REDIS)) {
-            meters.counter("pins.dropped", dropped, tags.and("store", "redis"), pins::sharedDropped);
-            meters.gauge("pins.shared.limit", "The ceiling of the group's pins in Redis", tags, pins::sharedLimit);
+        PinServer server = group.server();
+        if (server != null) {
+            meters.counter("pins.dropped", dropped, tags.and("store", "redis"), server::dropped);
+            meters.gauge("pins.shared.limit", "The ceiling of the group's pins in Redis", tags, server::ceiling);
             meters.gauge("pins.shared", "Pins in Redis, from all gateways", tags, () -> {
-                OptionalLong size = pins.sharedSize();
+                OptionalLong size = server.size();
                 return size.isPresent() ? (double) size.getAsLong() : Double.NaN;
             });
         }
@@ -162,21 +168,45 @@ public final class RingMetrics implements MeterBinder {
         for (Member.State state : Member.State.values()) {
             meters.gauge("instances", "Instances, by state", tags.and("state", state.label()), () -> {
                 long now = rings.clock().millis();
-                return (double) service.members().all().stream()
+                return (double) service.members().present(now).stream()
                         .filter(member -> member.state(now) == state)
                         .count();
             });
         }
-        meters.gauge("in.flight", "Requests and streams that are open", tags, service::inFlight);
+        meters.gauge(
+                "in.flight",
+                "Requests and streams that are open",
+                tags,
+                () -> service.members().inFlight());
         meters.gauge("fingerprint", "Equal on gateways that have the same ring", tags, () ->
                 (double) Fingerprint.of(service.members()).value());
-        meters.counter("rebuilds", "Rings that were built", tags, service::rebuilds);
-        meters.counter("lists.refused", "Registry answers that were too large to place", tags, service::refusedLists);
-        meters.counter("registry.errors", "Reads of the registry that failed", tags, service::registryErrors);
+        meters.counter(
+                "rebuilds",
+                "Rings that were built",
+                tags,
+                () -> discovery.status(service).rebuilds());
+        meters.counter(
+                "lists.refused",
+                "Registry answers that were too large to place",
+                tags,
+                () -> discovery.status(service).refusedLists());
+        meters.counter(
+                "registry.errors",
+                "Reads of the registry that failed",
+                tags,
+                () -> discovery.status(service).errors());
         // A registry that has never answered must still grow old, or no alert could fire for it.
         long since = rings.clock().millis();
-        meters.age("age", "Time since the ring was built", tags, () -> age(service.builtAt(), since));
-        meters.age("registry.age", "Time since the registry answered", tags, () -> age(service.lastAnswer(), since));
+        meters.age(
+                "age",
+                "Time since the ring was built",
+                tags,
+                () -> age(discovery.status(service).builtAt(), since));
+        meters.age(
+                "registry.age",
+                "Time since the registry answered",
+                tags,
+                () -> age(discovery.status(service).lastAnswer(), since));
     }
 
     private long age(long time, long ifNever) {
@@ -190,5 +220,19 @@ public final class RingMetrics implements MeterBinder {
                 "Requests and streams that are open to one instance",
                 Tags.of("service", service.id(), "instance.id", member.id()),
                 member::inFlight);
+    }
+
+    private static void seats(Meters meters, Service service, Seats seats, Member member) {
+        Tags tags = Tags.of("service", service.id(), "instance.id", member.id());
+        meters.gauge(
+                "instance.sessions",
+                "Live sessions on one instance, from all gateways",
+                tags,
+                () -> seats.sessions(member));
+        meters.gauge(
+                "instance.sessions.limit",
+                "The most sessions that one instance may have",
+                tags,
+                () -> member.maxSessions() == Member.NO_LIMIT ? Double.NaN : member.maxSessions());
     }
 }

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.actuate;
 
+import com.dynatrace.hash4j.distinctcount.UltraLogLog;
 import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.cluster.Decider;
@@ -9,11 +10,15 @@ import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.Versions;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
+import dev.gatewaylb.ring.internal.route.Seats;
 import dev.gatewaylb.ring.internal.store.Lifetime;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** One service on this gateway at one moment, from which the state, a preview or a drain's answer is told. */
 record ServiceSnapshot(
@@ -21,6 +26,7 @@ record ServiceSnapshot(
         Members members,
         List<Group> groups,
         boolean rebalances,
+        @Nullable Seats seats,
         PinCounts pinCounts,
         SupplierQuery.Verdict suppliers,
         Owners owners,
@@ -44,14 +50,30 @@ record ServiceSnapshot(
                 members,
                 groups,
                 rebalances,
+                rings.seats(service),
                 pinCounts,
                 verdict,
                 new Owners(members, verdict.eligible(), now),
                 now);
     }
 
+    /** Null unless the service places by them or limits them. */
+    @Nullable
+    Integer sessions(Member member) {
+        return seats == null ? null : seats.sessions(member);
+    }
+
     boolean has(Affinity.Holder holder) {
         return groups.stream().anyMatch(group -> group.holder() == holder);
+    }
+
+    /** The sessions that carry their own pin, by version. It is empty without a split. */
+    Map<String, UltraLogLog> sketches() {
+        Map<String, UltraLogLog> sketches = new HashMap<>();
+        if (service.settings().split().isOn()) {
+            groups.forEach(group -> group.addSeenTo(sketches));
+        }
+        return sketches;
     }
 
     boolean hasSessionIds() {
@@ -90,6 +112,9 @@ record ServiceSnapshot(
             return Usage.Takes.ALL;
         } else if (node >= 0 && owners.takesNewKeys(node)) {
             return Usage.Takes.FALLBACK;
+        }
+        if (member.gone(now)) {
+            return Usage.Takes.NOTHING;
         }
         Drain drain = member.drain();
         Versions.Version version = members.versions().of(member);

@@ -6,11 +6,14 @@ import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.Versions;
+import dev.gatewaylb.ring.internal.discovery.Discovery;
+import dev.gatewaylb.ring.internal.discovery.RegistryStatus;
 import dev.gatewaylb.ring.internal.placement.Placement;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.PinServer;
+import dev.gatewaylb.ring.internal.store.PinTable;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -23,6 +26,7 @@ import java.util.stream.IntStream;
 final class StateReader {
 
     private final RouteRegistry registry;
+    private final Discovery discovery;
     private final Map<Placement, Shares> shares = new WeakHashMap<>();
 
     private static final class Shares {
@@ -37,7 +41,8 @@ final class StateReader {
         }
     }
 
-    StateReader(RouteRegistry registry) {
+    StateReader(RouteRegistry registry, Discovery discovery) {
+        this.discovery = discovery;
         this.registry = registry;
     }
 
@@ -59,27 +64,35 @@ final class StateReader {
         double[] byNode = shares(snapshot);
         List<Member> members = snapshot.members().present(snapshot.now());
         List<String> notes = totals.notes();
-        if (service.doubtsEmpty()) {
+        RegistryStatus status = discovery.status(service);
+        if (service.settings().leastSessions()) {
+            notes.add(
+                    "New sessions go to the instance that has the fewest. The shares show the ring, which breaks ties.");
+        }
+        if (status.doubtsEmpty()) {
             notes.add("The registry lists no instances. The last ring serves until empty-grace has passed.");
         }
         return new Answers.ServiceState(
                 service.id(),
                 Fingerprint.of(snapshot.members()).toString(),
-                service.settings().nginx() ? "nginx" : "ring",
+                service.settings().placement().label(),
                 snapshot.members().placement().pointCount(),
-                Formats.timeIfEver(service.builtAt()),
+                Formats.timeIfEver(status.builtAt()),
                 new Answers.RegistryState(
-                        Formats.timeIfEver(service.lastAnswer()),
-                        Formats.secondsSince(service.lastAnswer(), snapshot.now()),
-                        service.registryErrors(),
-                        service.registryFailing()),
+                        Formats.timeIfEver(status.lastAnswer()),
+                        Formats.secondsSince(status.lastAnswer(), snapshot.now()),
+                        status.errors(),
+                        status.failing()),
                 totals.others().countsCover(),
                 totals.inFlight(),
                 IntStream.range(0, members.size())
                         .mapToObj(node -> instance(totals, members.get(node), node < byNode.length ? byNode[node] : 0))
                         .toList(),
                 versions(totals, byNode),
-                snapshot.groups().stream().map(group -> group(snapshot, group)).toList(),
+                snapshot.groups().stream()
+                        .filter(registry.groupsInUse()::contains)
+                        .map(group -> group(snapshot, group))
+                        .toList(),
                 registry.routes().values().stream()
                         .filter(route -> route.service().equals(service))
                         .map(StateReader::route)
@@ -105,6 +118,8 @@ final class StateReader {
                 share,
                 use.inFlight(),
                 member.answers(),
+                totals.snapshot().sessions(member),
+                Formats.maxSessions(member),
                 use.pins(),
                 use.pinsAtLeast(),
                 use.secondsUntilLastPinExpires(),
@@ -117,32 +132,38 @@ final class StateReader {
         ServiceSnapshot snapshot = totals.snapshot();
         Versions versions = snapshot.members().versions();
         List<Member> present = snapshot.members().present(snapshot.now());
+        Map<String, Long> estimates = totals.estimates();
         return versions.all().stream()
-                .map(version -> new Answers.VersionState(
-                        version.name(),
-                        version.share(),
-                        snapshot.owners().shareOf(version, byNode),
-                        version.recalled(),
-                        version.members().size(),
-                        totals.countsAllPins()
-                                ? present.stream()
-                                        .filter(member -> version.equals(versions.of(member)))
-                                        .mapToLong(member -> totals.of(member).pinsAtLeast())
-                                        .sum()
-                                : null))
+                .map(version -> {
+                    long pins = present.stream()
+                            .filter(member -> version.equals(versions.of(member)))
+                            .mapToLong(member -> totals.of(member).pinsAtLeast())
+                            .sum();
+                    return new Answers.VersionState(
+                            version.name(),
+                            version.share(),
+                            snapshot.owners().shareOf(version, byNode),
+                            version.recalled(),
+                            version.exclusive(),
+                            version.members().size(),
+                            totals.countsAllPins() ? pins : null,
+                            pins,
+                            snapshot.has(Affinity.Holder.CLIENT) ? estimates.getOrDefault(version.name(), 0L) : null);
+                })
                 .toList();
     }
 
     private static Answers.GroupState group(ServiceSnapshot snapshot, Group group) {
-        ManagedPinStore store = group.store();
-        OptionalLong shared = store == null ? OptionalLong.empty() : store.sharedSize();
+        PinTable store = group.store();
+        PinServer server = group.server();
+        OptionalLong shared = server == null ? OptionalLong.empty() : server.size();
         return new Answers.GroupState(
                 group.name(),
                 group.sticky().name(),
                 group.ttl().toSeconds(),
                 store == null ? null : snapshot.pinCounts().pins(group),
                 store == null ? null : group.maxPins(),
-                store == null ? null : store.dropped() + store.sharedDropped(),
+                store == null ? null : store.dropped() + (server == null ? 0 : server.dropped()),
                 shared.isPresent() ? shared.getAsLong() : null,
                 group.holder() == Affinity.Holder.CLIENT
                         ? Formats.secondsSince(
@@ -161,6 +182,7 @@ final class StateReader {
                 config.id(),
                 config.group(),
                 config.sticky().name(),
+                config.auto(),
                 config.sources(),
                 Arrays.stream(Reason.values()).mapToLong(route::moves).sum());
     }

@@ -4,13 +4,13 @@ import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.cluster.Drain;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.discovery.RegisteredInstance;
+import dev.gatewaylb.ring.internal.route.Drains;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Says whether stopping an instance would break anything. When in doubt, it would. */
@@ -31,10 +31,10 @@ final class Stopping {
         List<String> notes = totals.notes();
         boolean shared = drains.shared(snapshot.service(), member.id());
         if (member.drained() && !shared) {
-            notes.add("This drain is local: no other gateway knows of it, and it ends when this one restarts. "
-                    + (totals.others().shared()
-                            ? "Redis did not answer; the drain is shared as soon as it does."
-                            : "Drain the instance on each gateway, or by its metadata."));
+            notes.add(
+                    totals.others().shared()
+                            ? "This drain has not reached every gateway. It does as soon as Redis or the peers answer, unless this gateway restarts first."
+                            : "This drain is local: no other gateway knows of it, and it ends when this one restarts. Drain the instance on each gateway, or by its metadata.");
         }
         if (member.instance().draining()) {
             notes.add("The registry drains this instance, which an undrain here does not change.");
@@ -95,9 +95,7 @@ final class Stopping {
         if (use.inFlight() > 0) {
             reasons.add("It has " + Formats.count(use.inFlight(), "request") + " in flight.");
         }
-        // After its deadline or a recall, a pin that names it only says that its session has yet to come back and move.
-        if (Stream.concat(Stream.of(use.here()), use.elsewhere().values().stream())
-                .anyMatch(usage -> usage.takes() != Usage.Takes.NOTHING)) {
+        if (use.keepsSessions()) {
             reasons.addAll(sessions(totals, use));
         }
         reasons.addAll(totals.others().doubts());
@@ -128,7 +126,9 @@ final class Stopping {
                     + Formats.span(use.secondsUntilLastCookieExpires()) + ".");
         } else if (totals.secondsUntilUnseenExpire() > 0 && use.pinsAtLeast() == 0) {
             reasons.add("Sessions from before "
-                    + (totals.others().shared() ? "a gateway last stopped, or Redis began," : "this gateway started")
+                    + (totals.others().shared()
+                            ? "a gateway last stopped, or the gateways began to share,"
+                            : "this gateway started")
                     + " may live for another " + Formats.span(totals.secondsUntilUnseenExpire()) + ".");
         }
         return reasons;

@@ -1,17 +1,22 @@
 package dev.gatewaylb.ring.internal.actuate;
 
+import com.dynatrace.hash4j.distinctcount.UltraLogLog;
 import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.affinity.Group;
+import dev.gatewaylb.ring.internal.affinity.SeenSessions;
 import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Member;
+import dev.gatewaylb.ring.internal.cluster.Versions;
 import dev.gatewaylb.ring.internal.store.PinTally;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +54,13 @@ final class Totals {
             @Nullable Long pins,
             long secondsUntilLastPinExpires,
             @Nullable Long secondsSinceLastCookie,
-            long secondsUntilLastCookieExpires) {}
+            long secondsUntilLastCookieExpires) {
+        /** False after a deadline or a recall: its pins then belong to sessions that move at their next request. */
+        boolean keepsSessions() {
+            return Stream.concat(Stream.of(here), elsewhere.values().stream())
+                    .anyMatch(usage -> usage.takes() != Usage.Takes.NOTHING);
+        }
+    }
 
     ServiceSnapshot snapshot() {
         return snapshot;
@@ -97,11 +108,31 @@ final class Totals {
     }
 
     int inFlight() {
-        return snapshot.service().inFlight()
+        return snapshot.members().inFlight()
                 + others.reports().values().stream()
                         .flatMap(report -> report.of(snapshot.service().id()).values().stream())
                         .mapToInt(Usage::inFlight)
                         .sum();
+    }
+
+    /** The sessions that carry their own pin, as any gateway has seen them within the ttl, by the version's name. */
+    Map<String, Long> estimates() {
+        Map<String, UltraLogLog> merged = new HashMap<>();
+        Stream.concat(
+                        Stream.of(snapshot.sketches()),
+                        others.reports().values().stream()
+                                .map(report -> report.sketches()
+                                        .getOrDefault(snapshot.service().id(), Map.of())))
+                .forEach(sketches -> sketches.forEach((name, sketch) -> {
+                    Versions.Version version = snapshot.members().versions().named(name);
+                    if (version != null) {
+                        merged.computeIfAbsent(version.name(), each -> SeenSessions.emptySketch())
+                                .add(sketch);
+                    }
+                }));
+        return merged.entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, each -> Math.round(each.getValue().getDistinctCountEstimate())));
     }
 
     boolean countsAllPins() {
@@ -117,7 +148,9 @@ final class Totals {
 
     /** Whether nobody can list the group's pins, so that a session is known only to the gateways that have served it. */
     private static boolean unlisted(Group group) {
-        return group.holder().shared() && !group.sticky().equals(Sticky.REDIS);
+        return group.holder().shared()
+                && !group.sticky().equals(Sticky.REDIS)
+                && !group.sticky().equals(Sticky.PEERS);
     }
 
     /** Until when such sessions may live that no running gateway has seen. */
@@ -129,7 +162,7 @@ final class Totals {
     List<String> notes() {
         List<String> notes = new ArrayList<>(others.doubts());
         if (!others.shared()) {
-            notes.add("Without Redis this gateway knows of no others. If there are any, ask each of them.");
+            notes.add("Without peers or Redis this gateway knows of no others. If there are any, ask each of them.");
         } else if (!redisCounted) {
             notes.add("The pins in Redis could not be counted just now.");
         }
@@ -140,6 +173,10 @@ final class Totals {
         if (snapshot.has(Affinity.Holder.CLIENT)) {
             notes.add((snapshot.hasSessionIds() ? "Sessions that carry their own pin" : "Cookie sessions")
                     + " cannot be counted. They show as the time since a gateway last saw one.");
+            if (snapshot.service().settings().split().isOn() && secondsUntilUnseenExpire() > 0) {
+                notes.add(
+                        "A gateway has started or stopped within the ttl, so the estimates may lack sessions that have been idle since.");
+            }
         }
         if (snapshot.suppliers().note() != null) {
             notes.add(snapshot.suppliers().note());

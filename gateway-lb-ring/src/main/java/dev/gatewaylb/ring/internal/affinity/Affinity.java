@@ -4,12 +4,14 @@ import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.config.CookieSettings;
+import dev.gatewaylb.ring.internal.http.IdPlaces;
 import dev.gatewaylb.ring.internal.http.KeySource;
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
-import dev.gatewaylb.ring.internal.store.MemoryPinStore;
-import dev.gatewaylb.ring.internal.store.SharedPinStores;
+import dev.gatewaylb.ring.internal.store.PinTable;
+import dev.gatewaylb.ring.internal.store.Replica;
+import dev.gatewaylb.ring.internal.store.Sharing;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -40,24 +42,43 @@ public interface Affinity {
         }
     }
 
-    /** What the application offers to keep pins in. {@code redis} yields null if it has no Redis. */
-    record Stores(RingClock clock, int shards, Supplier<@Nullable SharedPinStores> redis, BeanFactory beans) {
+    /**
+     * What the application offers to keep pins in.
+     *
+     * @param sharings Redis if it has that, and the peers
+     * @param auto what {@code sticky: auto} comes to
+     */
+    record Stores(
+            RingClock clock, int shards, Supplier<List<Sharing>> sharings, Supplier<Sticky> auto, BeanFactory beans) {
 
-        /** Without an application's beans. */
-        public Stores(RingClock clock, int shards, Supplier<@Nullable SharedPinStores> redis) {
-            this(clock, shards, redis, new StaticListableBeanFactory());
+        /** Without an application. */
+        public Stores(RingClock clock, int shards, Sharing... sharings) {
+            this(clock, shards, () -> List.of(sharings), () -> Sticky.MEMORY, new StaticListableBeanFactory());
+        }
+
+        public @Nullable Sharing sharing(Sticky mode) {
+            return sharings.get().stream()
+                    .filter(each -> each.mode().equals(mode.name()))
+                    .findFirst()
+                    .orElse(null);
         }
     }
 
-    /** The route that an affinity is for. {@code keyed} says whether it has a {@code key}, and {@code seal} is null without secrets. */
+    /**
+     * The route that an affinity is for.
+     *
+     * @param groups the names under which its sessions may be. New ones go under the first.
+     * @param keyed whether it has a {@code key}
+     * @param seal null without secrets
+     */
     record Context(
             String name,
             String service,
-            String group,
+            List<String> groups,
             Duration ttl,
             long maxPins,
             boolean keyed,
-            @Nullable KeySource learn,
+            @Nullable IdPlaces learn,
             CookieSettings cookies,
             @Nullable CookieSeal seal,
             Stores stores,
@@ -65,14 +86,13 @@ public interface Affinity {
 
         CookieSeal requireSecret(Sticky mode) {
             if (seal == null) {
-                throw new IllegalArgumentException("sticky: " + mode + " needs a secret in gateway.ring.secrets (or in"
-                        + " gateway.ring.cookie.secrets), the same on every gateway; "
-                        + CookieSettings.HOW_TO_MAKE_A_SECRET);
+                throw new IllegalArgumentException("sticky: " + mode + " needs a secret in gateway.ring.secrets,"
+                        + " the same on every gateway; " + CookieSettings.HOW_TO_MAKE_A_SECRET);
             }
             return seal;
         }
 
-        KeySource requireLearn(Sticky mode) {
+        IdPlaces requireLearn(Sticky mode) {
             if (learn == null) {
                 throw new IllegalArgumentException(
                         "sticky: " + mode + " needs learn, to know where the backend's session id is,"
@@ -81,8 +101,8 @@ public interface Affinity {
             return learn;
         }
 
-        ManagedPinStore memoryStore() {
-            return new MemoryPinStore(stores.shards(), ttl, maxPins, stores.clock());
+        Replica replica() {
+            return new Replica(stores.shards(), ttl, maxPins, stores.clock());
         }
 
         void requireKey() {
@@ -94,17 +114,22 @@ public interface Affinity {
 
         void refuseLearn(Sticky mode) {
             if (learn != null) {
-                throw new IllegalArgumentException("learn is '" + learn + "', which sticky: " + mode
-                        + " cannot store; use sticky: memory or redis, or sealed-id, which needs no store");
+                throw new IllegalArgumentException("learn is '" + learn.sent() + "', which sticky: " + mode
+                        + " cannot store; use sticky: auto, or sealed-id, which needs no store");
             }
         }
     }
 
     Holder holder();
 
-    /** Opens the store of the route's group, if the mode has one. Only the group's first route is asked. */
-    default @Nullable ManagedPinStore openStore() {
+    /** Opens the store of one of the route's groups, if the mode has one. Only the group's first route is asked. */
+    default @Nullable PinTable openStore(String group) {
         return null;
+    }
+
+    /** The longest that one request waits for the store. */
+    default Duration timeout() {
+        return Duration.ZERO;
     }
 
     /** Where a request carries its pin or its session id; null if the mode goes by the key alone. */
@@ -112,6 +137,11 @@ public interface Affinity {
         return null;
     }
 
-    /** Begins a request's session, given the values that it has in the {@link #carrier()}. */
-    Session session(Group group, List<String> carried, @Nullable String key);
+    /**
+     * Begins a request's session.
+     *
+     * @param groups the route's own, and then those of its former groups that have a table
+     * @param carried gives the values that the request has in a place such as the {@link #carrier()}
+     */
+    Session session(List<Group> groups, Function<KeySource, List<String>> carried, @Nullable String key);
 }

@@ -1,8 +1,9 @@
 package dev.gatewaylb.ring.internal.affinity;
 
 import dev.gatewaylb.ring.internal.Printable;
-import dev.gatewaylb.ring.internal.store.GuardedPinStore;
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.Link;
+import dev.gatewaylb.ring.internal.store.Replica;
+import dev.gatewaylb.ring.internal.store.UserStoreLink;
 import dev.gatewaylb.ring.pin.PinStoreFactory;
 import java.time.Duration;
 import org.springframework.beans.BeansException;
@@ -39,9 +40,7 @@ final class BeanAffinity extends StoreAffinity {
     }
 
     @Override
-    public ManagedPinStore openStore() {
-        Stores stores = route.stores();
-        return new GuardedPinStore(
-                factory, route.service(), route.group(), stores.shards(), route.ttl(), route.maxPins(), stores.clock());
+    Link link(String group, Replica replica) {
+        return new UserStoreLink(factory, route.service(), group, replica);
     }
 }

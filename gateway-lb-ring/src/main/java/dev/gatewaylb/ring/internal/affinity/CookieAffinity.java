@@ -1,5 +1,7 @@
 package dev.gatewaylb.ring.internal.affinity;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.gatewaylb.ring.internal.Sha256;
 import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.cluster.Decision;
@@ -13,7 +15,8 @@ import dev.gatewaylb.ring.internal.http.IssuedId;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.RequestView;
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.http.SharedCaches;
+import dev.gatewaylb.ring.internal.store.PinTable;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.nio.charset.StandardCharsets;
@@ -21,8 +24,8 @@ import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -37,19 +40,29 @@ public final class CookieAffinity implements Affinity {
 
     private static final Duration FAST_CLOCK = Duration.ofMinutes(15);
 
-    /** Directives that let a shared cache keep a response. Quoted lists of fields may hold commas. */
-    private static final Pattern SHAREABLE =
-            Pattern.compile("(?i)(?<![\\w-])(public|private|s-maxage)(=(\"[^\"]*\"|[^,\\s]*))?(?![\\w-])");
+    /** One group's cookie. */
+    static final class Scope {
+        final byte[] bytes;
+        final String text;
+        final KeySource cookie;
 
-    /** What CDNs read in place of {@code Cache-Control}. */
-    private static final List<String> CDN_HEADERS = List.of("CDN-Cache-Control", "Surrogate-Control");
+        Scope(Context route, String group) {
+            this.bytes = scope(route.service(), group);
+            this.text = new String(bytes, StandardCharsets.UTF_8);
+            this.cookie =
+                    new KeySource(KeySource.Kind.COOKIE, name(route.cookies().name(), bytes));
+        }
+    }
 
     private final Context route;
     private final CookieSeal seal;
-    private final byte[] scope;
-    private final String scopeName;
-    private final String name;
-    private final KeySource carrier;
+
+    /**
+     * One for each of the route's groups. A new session gets the first cookie, and an older session keeps the one that
+     * it has.
+     */
+    final List<Scope> scopes;
+
     private final Symptom notReturned;
     private final Symptom crossSite;
 
@@ -57,10 +70,9 @@ public final class CookieAffinity implements Affinity {
         route.refuseLearn(Sticky.COOKIE);
         this.route = route;
         this.seal = route.requireSecret(Sticky.COOKIE);
-        this.scope = scope(route.service(), route.group());
-        this.scopeName = new String(scope, StandardCharsets.UTF_8);
-        this.name = name(route.cookies().name(), scope);
-        this.carrier = new KeySource(KeySource.Kind.COOKIE, name);
+        this.scopes =
+                route.groups().stream().map(group -> new Scope(route, group)).toList();
+        String name = carrier().name();
         this.notReturned = new Symptom(
                 route,
                 Warnings.Code.COOKIE_NOT_RETURNED,
@@ -72,7 +84,7 @@ public final class CookieAffinity implements Affinity {
                 Warnings.Code.COOKIE_NOT_RETURNED,
                 "a request from another site, as in a SAML login, came without the cookie " + name
                         + ", and may have reached the wrong instance."
-                        + " If sessions make such requests, set gateway.ring.cookie.same-site: None.");
+                        + " If sessions make such requests, leave gateway.ring.cookie.same-site out, or set it to None.");
     }
 
     static byte[] scope(String service, String group) {
@@ -90,39 +102,52 @@ public final class CookieAffinity implements Affinity {
 
     /** No cookie can be renewed in the middle of a stream, so the gateway notes which pins its streams kept in use. */
     @Override
-    public ManagedPinStore openStore() {
-        return route.memoryStore();
+    public PinTable openStore(String group) {
+        return new PinTable(route.replica(), null);
     }
 
     @Override
     public KeySource carrier() {
-        return carrier;
+        return scopes.get(0).cookie;
     }
 
     @Override
-    public Session session(Group group, List<String> carried, @Nullable String key) {
-        CookieSeal.Opened newest = null;
+    public Session session(List<Group> groups, Function<KeySource, List<String>> carried, @Nullable String key) {
+        Group group = groups.get(0);
         long now = group.service().now();
-        for (String value : carried) {
-            CookieSeal.Opened opened = seal.openedCookies.open(scopeName, value, now, text -> seal.open(text, scope));
-            if (opened != null
-                    && isLive(group, opened.pin(), now)
-                    && (newest == null || opened.pin().lastUsed() > newest.pin().lastUsed())) {
-                newest = opened;
+        for (Scope scope : scopes) {
+            CookieSeal.Opened newest = null;
+            for (String value : carried.apply(scope.cookie)) {
+                CookieSeal.Opened opened =
+                        seal.openedCookies.open(scope.text, value, now, text -> seal.open(text, scope.bytes));
+                if (opened != null
+                        && isLive(group, opened, now)
+                        && (newest == null
+                                || opened.pin().lastUsed() > newest.pin().lastUsed())) {
+                    newest = opened;
+                }
+            }
+            if (newest != null) {
+                return new CookieSession(group, scope, key, newest);
             }
         }
-        return new CookieSession(group, key, newest);
+        return new CookieSession(group, scopes.get(0), key, null);
     }
 
-    private boolean isLive(Group group, Pin pin, long now) {
+    private boolean isLive(Group group, CookieSeal.Opened cookie, long now) {
+        Pin pin = cookie.pin();
         long ttl = route.ttl().toMillis();
         long overdue = now - pin.lastUsed() - ttl - ttl / GRACE;
         if (overdue <= 0 || keptAlive(group, pin)) {
             return true;
         }
-        // This gateway's clock may be fast. Only a drain needs a cookie to expire on time.
+        // The backend's cookie may last longer, or this gateway's clock be fast. Only a drain needs a cookie to expire
+        // on time.
         Member member = group.service().members().find(pin.instance(), now);
-        return overdue <= FAST_CLOCK.toMillis() && member != null && member.listed() && !member.draining();
+        return (now < cookie.reach().until() || overdue <= FAST_CLOCK.toMillis())
+                && member != null
+                && member.listed()
+                && !member.draining();
     }
 
     static boolean keptAlive(Group group, Pin pin) {
@@ -131,16 +156,26 @@ public final class CookieAffinity implements Affinity {
 
     final class CookieSession extends Session {
 
+        private final Scope scope;
         private final CookieSeal.@Nullable Opened carried;
+        private final long tag;
 
         /** The moves that its instance had seen when the request was sent. */
         private int movesBefore;
 
         private boolean released;
 
-        CookieSession(Group group, @Nullable String key, CookieSeal.@Nullable Opened carried) {
+        CookieSession(Group group, Scope scope, @Nullable String key, CookieSeal.@Nullable Opened carried) {
             super(group, key, carried == null ? null : carried.pin());
+            this.scope = scope;
             this.carried = carried;
+            if (carried != null) {
+                this.tag = carried.tag() != 0 ? carried.tag() : SeenSessions.hash(Query.keyOf(carried.pin()));
+            } else {
+                this.tag = key != null
+                        ? SeenSessions.hash(key)
+                        : ThreadLocalRandom.current().nextLong();
+            }
         }
 
         @Override
@@ -148,16 +183,11 @@ public final class CookieAffinity implements Affinity {
             return true;
         }
 
-        /** Many browsers may share one key, but not one cookie. */
-        @Override
-        public @Nullable Object client() {
-            return carried != null ? carried.pin().created() : key;
-        }
-
         @Override
         public CompletableFuture<Boolean> pinTo(String instance) {
             if (key == null && pin != null) {
-                // Parallel requests make different pins, but must go on along the same ring walk.
+                // Parallel requests of the session each make their own cookie. With the same key they choose the same
+                // stand-in.
                 key = Query.keyOf(pin);
             }
             Member left = pin == null
@@ -180,7 +210,7 @@ public final class CookieAffinity implements Affinity {
         @Override
         public void used(@Nullable Member member, boolean renews, long now) {
             if (member != null) {
-                member.sawCookie(now);
+                group.saw(member, tag, now);
                 movesBefore = member.moves();
             }
         }
@@ -205,48 +235,60 @@ public final class CookieAffinity implements Affinity {
         public CompletableFuture<Void> respond(
                 RequestView request, Decision decision, int status, HttpHeaders response) {
             long now = group.service().now();
+            CookieReach before = carried == null ? CookieReach.LEAST : carried.reach();
+            String name = scope.cookie.name();
             if (released) {
-                response.add(HttpHeaders.SET_COOKIE, route.cookies().deletion(name, Forwarding.isSecure(request)));
-                keepFromSharedCaches(response);
+                // The cookie may have been set before it was widened too, and a browser keeps the two apart.
+                Stream.of(before, CookieReach.LEAST)
+                        .map(each ->
+                                each.fill(route.cookies(), request, now).deletion(name, Forwarding.isSecure(request)))
+                        .distinct()
+                        .forEach(line -> response.add(HttpHeaders.SET_COOKIE, line));
+                SharedCaches.forbid(response);
                 return DONE;
             }
+            CookieReach reach = before.following(request, response, now);
             if (carried != null) {
                 notReturned.good();
-            } else if (isWithheld(request)) {
+            } else if (isWithheld(request, reach)) {
                 boolean hasCookies = !request.originalCookies().isEmpty();
-                if (status < 400 && (hasCookies || !request.method().equals("GET"))) {
+                if (route.cookies().sameSite() != null
+                        && status < 400
+                        && (hasCookies || !request.method().equals("GET"))) {
                     crossSite.certain();
                 }
-                // The browser may still have the real one. But if the backend has begun anew, the pin must follow.
+                // The browser withheld the cookie, and may still have it, so do not replace it. The exception is a
+                // backend that has just begun a new session.
                 if (hasCookies || status >= 400 || response.getFirst(HttpHeaders.SET_COOKIE) == null) {
                     return DONE;
                 }
             } else if (!request.originalCookies().isEmpty()) {
                 notReturned.bad();
             }
-            // Renewing a pin to an unknown instance would keep it alive for nothing.
             if (pin != null
-                    && decision.reason() != Reason.LAGGING
-                    && !isFresh(pin, now)
+                    && !(isFresh(pin, now) && reach.equals(before))
                     && !mayBeOvertaken(decision, now)
                     && !isDeleted(response)) {
-                String value = seal.seal(new Pin(pin.instance(), pin.created(), now), scope);
-                response.add(HttpHeaders.SET_COOKIE, route.cookies().header(name, value, Forwarding.isSecure(request)));
-                keepFromSharedCaches(response);
+                String value = seal.seal(new Pin(pin.instance(), pin.created(), now), reach, tag, scope.bytes);
+                response.add(
+                        HttpHeaders.SET_COOKIE,
+                        reach.fill(route.cookies(), request, now).header(name, value, Forwarding.isSecure(request)));
+                SharedCaches.forbid(response);
             }
             return DONE;
         }
 
-        private boolean isWithheld(RequestView request) {
-            CookieSettings.SameSite sameSite = route.cookies().sameSite();
+        private boolean isWithheld(RequestView request, CookieReach reach) {
+            CookieSettings.SameSite sameSite =
+                    requireNonNullElse(route.cookies().sameSite(), reach.sameSite());
             return sameSite != CookieSettings.SameSite.NONE
                     && CrossSite.withholds(request, sameSite == CookieSettings.SameSite.STRICT);
         }
 
-        /** As by a logout. */
+        /** Whether the response deletes the cookie, as a logout may. */
         private boolean isDeleted(HttpHeaders response) {
             return IssuedId.DELETED.equals(
-                            IssuedId.in(response, carrier, group.service().now()))
+                            IssuedId.in(response, scope.cookie, group.service().now()))
                     || RequestText.all(response, "Clear-Site-Data").stream()
                             .anyMatch(kinds -> kinds.contains("\"cookies\"") || kinds.contains("\"*\""));
         }
@@ -264,29 +306,12 @@ public final class CookieAffinity implements Affinity {
         /** Whether the client's own cookie says the same, and needs no renewal. */
         private boolean isFresh(Pin latest, long now) {
             Duration maxAge = route.cookies().maxAge();
-            Duration life = maxAge.isZero() || maxAge.compareTo(route.ttl()) > 0 ? route.ttl() : maxAge;
+            Duration life =
+                    maxAge == null || maxAge.isZero() || maxAge.compareTo(route.ttl()) > 0 ? route.ttl() : maxAge;
             return carried != null
                     && carried.current()
                     && carried.pin().equals(latest)
                     && now - latest.lastUsed() < life.toMillis() / RENEW_AT;
         }
-    }
-
-    private static void keepFromSharedCaches(HttpHeaders response) {
-        response.set(HttpHeaders.CACHE_CONTROL, privately(RequestText.all(response, HttpHeaders.CACHE_CONTROL)));
-        for (String header : CDN_HEADERS) {
-            if (response.getFirst(header) != null) {
-                response.set(header, "no-store");
-            }
-        }
-    }
-
-    /** The backend's directives, less any by which a shared cache could hand this cookie to another client. */
-    static String privately(List<String> cacheControl) {
-        String kept = SHAREABLE.matcher(String.join(",", cacheControl)).replaceAll("");
-        return Stream.concat(
-                        Stream.of("private"),
-                        Stream.of(kept.split(",", -1)).map(String::strip).filter(each -> !each.isEmpty()))
-                .collect(Collectors.joining(", "));
     }
 }

@@ -17,17 +17,23 @@ import org.jspecify.annotations.Nullable;
  * Seals a pin for a client to carry. Format 1, in unpadded base64url:
  *
  * <pre>
- * version (1) | salt (12) | nonce (12) | AES-256-GCM(created (8) | last used (8) | length (2) | identity | padding)
+ * version (1) | salt (12) | nonce (12) | AES-256-GCM(created (8) | last used (8) | length (2) | identity | reach | tag (8) | padding)
  * </pre>
  *
  * Each cookie has its own key, an HMAC-SHA256 of its salt under the secret. A random GCM nonce alone is safe for some
  * four billion messages; with the salt, a repeat takes a collision in 192 bits. Padding to 64 bytes hides the
- * identity's length.
+ * identity's length. The {@link CookieReach} and the tag may be left out, and a reader that does not know them takes
+ * them for padding.
  */
 public final class CookieSeal {
 
-    /** @param current whether the first secret sealed it */
-    record Opened(Pin pin, boolean current) {}
+    /**
+     * What a cookie says.
+     *
+     * @param tag tells its session from others, for counting them; 0 if it has none
+     * @param current whether the first secret sealed it
+     */
+    record Opened(Pin pin, CookieReach reach, long tag, boolean current) {}
 
     static final int RANDOM = 24;
 
@@ -60,28 +66,40 @@ public final class CookieSeal {
                 .map(secret -> new SecretKeySpec(secret, "HmacSHA256"))
                 .toList();
         // The first use loads providers and policy files.
-        seal(new Pin("", 0, 0), new byte[0]);
+        seal(new Pin("", 0, 0), CookieReach.LEAST, 0, new byte[0]);
+    }
+
+    public List<byte[]> secrets() {
+        return secrets.stream().map(SecretKeySpec::getEncoded).toList();
     }
 
     /** Seals ids with the same secrets. */
     IdSeal forIds(byte[] scope) {
-        return new IdSeal(secrets.stream().map(SecretKeySpec::getEncoded).toList(), scope);
+        return new IdSeal(secrets(), scope);
     }
 
     /** {@code scope} is authenticated, and not stored. */
-    String seal(Pin pin, byte[] scope) {
+    String seal(Pin pin, CookieReach reach, long tag, byte[] scope) {
         byte[] fresh = new byte[RANDOM];
         random.nextBytes(fresh);
-        return seal(pin, scope, fresh);
+        return seal(pin, reach, tag, scope, fresh);
     }
 
-    String seal(Pin pin, byte[] scope, byte[] fresh) {
+    String seal(Pin pin, CookieReach reach, long tag, byte[] scope, byte[] fresh) {
+        boolean extended = tag != 0 || !reach.equals(CookieReach.LEAST);
         byte[] identity = pin.instance().getBytes(StandardCharsets.UTF_8);
-        ByteBuffer plain = ByteBuffer.allocate((FIELDS + identity.length + BLOCK - 1) / BLOCK * BLOCK);
+        ByteBuffer plain = ByteBuffer.allocate(
+                (FIELDS + identity.length + (extended ? CookieReach.BYTES + Long.BYTES : 0) + BLOCK - 1)
+                        / BLOCK
+                        * BLOCK);
         plain.putLong(pin.created())
                 .putLong(pin.lastUsed())
                 .putShort((short) identity.length)
                 .put(identity);
+        if (extended) {
+            reach.write(plain);
+            plain.putLong(tag);
+        }
         byte[] sealed = new byte[HEADER + plain.capacity() + TAG];
         ByteBuffer.wrap(sealed).put(VERSION).put(fresh);
         jdk(() -> cipher(Cipher.ENCRYPT_MODE, secrets.get(0), sealed, scope)
@@ -101,8 +119,15 @@ public final class CookieSeal {
                 byte[] plain = cipher(Cipher.DECRYPT_MODE, secrets.get(i), sealed, scope)
                         .doFinal(sealed, HEADER, sealed.length - HEADER);
                 ByteBuffer fields = ByteBuffer.wrap(plain);
-                String identity = new String(plain, FIELDS, fields.getShort(2 * Long.BYTES), StandardCharsets.UTF_8);
-                return new Opened(new Pin(identity, fields.getLong(0), fields.getLong(Long.BYTES)), i == 0);
+                int length = fields.getShort(2 * Long.BYTES);
+                Pin pin = new Pin(
+                        new String(plain, FIELDS, length, StandardCharsets.UTF_8),
+                        fields.getLong(0),
+                        fields.getLong(Long.BYTES));
+                fields.position(FIELDS + length);
+                return fields.remaining() < CookieReach.BYTES + Long.BYTES
+                        ? new Opened(pin, CookieReach.LEAST, 0, i == 0)
+                        : new Opened(pin, CookieReach.read(fields), fields.getLong(), i == 0);
             } catch (GeneralSecurityException notThisSecret) {
                 // The next may open it.
             }

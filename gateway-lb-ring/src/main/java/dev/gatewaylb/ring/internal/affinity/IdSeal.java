@@ -42,7 +42,7 @@ public final class IdSeal {
     private static final int BLOCK = 16;
     private static final Base64.Encoder ENCODER = Base64.getUrlEncoder().withoutPadding();
 
-    /** Of every seal. */
+    /** The length of every seal, in characters. */
     public static final int LENGTH = VERSION.length() + 43 + 1;
 
     private final Supplier<List<Keys>> fresh;

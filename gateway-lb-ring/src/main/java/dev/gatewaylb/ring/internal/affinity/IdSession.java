@@ -1,10 +1,7 @@
 package dev.gatewaylb.ring.internal.affinity;
 
-import dev.gatewaylb.ring.internal.cluster.Identities;
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.pin.Pin;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -14,9 +11,6 @@ import org.jspecify.annotations.Nullable;
  * failover the session is on its stand-in until that issues an id of its own.
  */
 abstract class IdSession extends Session {
-
-    /** Begins the name of an instance that this gateway has not heard of. No client's text follows, nor an address. */
-    static final String UNHEARD_OF = "unknown-";
 
     final LearnedIds ids;
     final List<String> carried;
@@ -43,15 +37,15 @@ abstract class IdSession extends Session {
     /** The pin in the carried value with this index, if it has one. */
     abstract @Nullable Pin pinIn(int index, long now);
 
-    /** Reads the ids anew each time, since the registry may have told of another instance. */
+    /** Takes the first id whose instance is there. It reads them anew each time, as the registry may have told of another. */
     @Override
-    public CompletableFuture<Void> refresh(long now) {
+    public CompletableFuture<Void> find(Search search, long now) {
         if (!repinned) {
             pin = null;
             live = null;
             for (int i = 0; i < carried.size(); i++) {
                 Pin found = pinIn(i, now);
-                if (found != null && (pin == null || outranks(found, pin, now))) {
+                if (found != null && (pin == null || (!isPresent(pin) && isPresent(found)))) {
                     pin = found;
                     live = carried.get(i);
                 }
@@ -61,13 +55,9 @@ abstract class IdSession extends Session {
         return DONE;
     }
 
-    /** Of several ids, the live one has its instance there, and is the latest of those. */
-    private boolean outranks(Pin one, Pin other, long now) {
-        Members members = group.service().members();
-        return Comparator.<Pin, Boolean>comparing(each -> members.find(each.instance(), now) != null)
-                        .thenComparingLong(Pin::created)
-                        .compare(one, other)
-                > 0;
+    @Override
+    public final boolean hasId() {
+        return !carried.isEmpty();
     }
 
     @Override
@@ -82,18 +72,8 @@ abstract class IdSession extends Session {
     }
 
     @Override
-    public final @Nullable String pinnedInstance() {
-        String instance = super.pinnedInstance();
-        return instance == null || group.service().identities().find(Identities.tokenOf(instance)) == null
-                ? null
-                : instance;
-    }
-
-    @Override
     public final void used(@Nullable Member member, boolean renews, long now) {
-        if (member != null) {
-            member.sawCookie(now);
-        }
+        saw(member, now);
         ids.arrived(carried, live != null);
     }
 
@@ -101,8 +81,14 @@ abstract class IdSession extends Session {
     final void keepAlive() {
         Pin held = pin;
         long now = group.service().now();
-        Member member = held == null ? null : group.service().members().find(held.instance(), now);
-        if (member != null) {
+        saw(held == null ? null : group.service().members().find(held.instance(), now), now);
+    }
+
+    /** A request without an id counts as a session only once its response issues one. */
+    private void saw(@Nullable Member member, long now) {
+        if (member != null && live != null && !repinned) {
+            group.saw(member, SeenSessions.hash(live), now);
+        } else if (member != null) {
             member.sawCookie(now);
         }
     }

@@ -5,14 +5,16 @@ import static java.util.Objects.requireNonNull;
 import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Identities;
+import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.http.IssuedId;
+import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
@@ -36,37 +38,45 @@ final class IdSuffixAffinity extends IdAffinity {
     }
 
     @Override
-    public Session session(Group group, List<String> carried, @Nullable String key) {
-        return new IdSession(ids, group, carried, key) {
+    public Session session(List<Group> groups, Function<KeySource, List<String>> carried, @Nullable String key) {
+        return new IdSession(ids, groups.get(0), carried.apply(ids.source), key) {
             private int readings;
 
             @Override
-            public CompletableFuture<Void> refresh(long now) {
+            public CompletableFuture<Void> find(Search search, long now) {
                 readings++;
-                return super.refresh(now);
+                return super.find(search, now);
             }
 
             /** Anyone can make up an ending. One that the registry still does not know is no instance's. */
             @Override
             @Nullable
             Pin pinIn(int index, long now) {
-                String id = carried.get(index);
+                String id = this.carried.get(index);
                 String instance = instanceIn(id, group.service(), now);
                 boolean mayBeNew = readings == 1 && id.indexOf('.') >= 0;
                 return instance != null || mayBeNew
-                        ? new Pin(Objects.requireNonNullElse(instance, UNHEARD_OF), UNDATED, now)
+                        ? new Pin(
+                                instance != null
+                                        ? instance
+                                        : Identities.unheardOf(
+                                                Identities.tokenOf(id.substring(id.lastIndexOf('.') + 1))),
+                                UNDATED,
+                                now)
                         : null;
             }
 
             @Override
             public CompletableFuture<Void> respond(
                     RequestView request, Decision decision, int status, HttpHeaders response) {
-                String id = IssuedId.in(response, ids.source, group.service().now());
-                if (id != null
-                        && !id.isEmpty()
-                        && !carried.contains(id)
-                        && !id.endsWith('.' + requireNonNull(decision.member()).id())) {
-                    misnamed.certain();
+                long now = group.service().now();
+                String id = IssuedId.in(response, ids.source, now);
+                if (id != null && !id.isEmpty() && !this.carried.contains(id)) {
+                    Member issuer = requireNonNull(decision.member());
+                    group.saw(issuer, SeenSessions.hash(id), now);
+                    if (!id.endsWith('.' + issuer.id())) {
+                        misnamed.certain();
+                    }
                 }
                 return DONE;
             }
@@ -87,7 +97,7 @@ final class IdSuffixAffinity extends IdAffinity {
             }
         }
         return endings.stream()
-                .filter(ending -> service.identities().find(Identities.tokenOf(ending)) != null)
+                .filter(ending -> service.identities().find(ending) != null)
                 .findFirst()
                 .orElse(null);
     }

@@ -9,17 +9,17 @@ import dev.gatewaylb.ring.internal.http.IdScanner;
 import dev.gatewaylb.ring.internal.http.IssuedId;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.store.PinTable;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
 /** A stored session under {@code learn}. Its id comes before its key, but counts only if a backend issued it. */
-final class LearnedSession extends StoreSession {
+final class LearnedSession extends StoreSession implements IdsInTransit {
 
     private final LearnedIds ids;
     private final List<String> carried;
@@ -31,13 +31,20 @@ final class LearnedSession extends StoreSession {
     private @Nullable String live;
 
     private boolean resolved;
+    private boolean unsure;
 
-    LearnedSession(StoreAffinity affinity, LearnedIds ids, Group group, @Nullable String key, List<String> carried) {
-        super(affinity, group, carried.isEmpty() ? key : carried.get(0));
+    LearnedSession(
+            StoreAffinity affinity, LearnedIds ids, List<Group> groups, @Nullable String key, List<String> carried) {
+        super(affinity, groups, carried.isEmpty() ? key : carried.get(0));
         this.ids = ids;
         this.carried = carried;
         this.fallback = key;
         this.resolved = carried.isEmpty();
+    }
+
+    @Override
+    public boolean hasId() {
+        return !carried.isEmpty();
     }
 
     @Override
@@ -46,24 +53,31 @@ final class LearnedSession extends StoreSession {
     }
 
     @Override
-    public CompletableFuture<Void> refresh(long now) {
+    public CompletableFuture<Void> find(Search search, long now) {
         if (resolved) {
-            return super.refresh(now);
+            // An id has been looked for everywhere already.
+            return search == Search.EVERYWHERE && !claims() ? DONE : super.find(search, now);
         }
-        return resolve(at -> lookUp(at, now)).thenCompose(byKey -> byKey ? super.refresh(now) : storeStarted());
+        boolean peeks = search == Search.WITHOUT_A_TRACE;
+        return resolve(at -> peeks ? look(at, true) : lookUp(at, now))
+                .thenCompose(byKey -> byKey ? super.find(search, now) : DONE);
     }
 
+    /**
+     * True if the id may have a pin that cannot be found now. Another instance would answer it by starting a new
+     * session.
+     */
     @Override
-    public CompletableFuture<Void> peek(long now) {
-        return resolve(this::peekAt).thenCompose(byKey -> byKey ? super.peek(now) : DONE);
+    public boolean isInDoubt(boolean strict) {
+        return (unsure && pin == null) || super.isInDoubt(strict);
     }
 
     /** Looks for the live id. Yields true if there is none, and the key takes over. */
-    private CompletableFuture<Boolean> resolve(Function<Digest, CompletableFuture<Optional<Pin>>> lookUp) {
+    private CompletableFuture<Boolean> resolve(Function<Digest, CompletableFuture<Held>> lookUp) {
         resolved = true;
         CompletableFuture<Void> search = DONE;
         for (String id : carried) {
-            search = search.thenCompose(done -> consider(id, lookUp));
+            search = search.thenCompose(done -> isSettled() ? DONE : consider(id, lookUp));
         }
         return search.thenApply(done -> {
             if (claims()) {
@@ -73,44 +87,47 @@ final class LearnedSession extends StoreSession {
         });
     }
 
-    /** Of several ids with a pin, the latest is live: the backend issued it when it no longer knew the others. */
-    private CompletableFuture<Void> consider(String id, Function<Digest, CompletableFuture<Optional<Pin>>> lookUp) {
+    /** A browser sends its most specific cookie first, and a backend reads that one. It counts while its instance is there. */
+    private boolean isSettled() {
+        return pin != null && isPresent(pin);
+    }
+
+    private CompletableFuture<Void> consider(String id, Function<Digest, CompletableFuture<Held>> lookUp) {
         Digest at = id.equals(key) ? requireNonNull(digest) : Digest.of(id);
-        return lookUp.apply(at).thenAccept(found -> {
-            if (found.isPresent() && (pin == null || found.get().created() > pin.created())) {
+        return lookUp.apply(at).thenAccept(held -> {
+            Pin found = held.found().pin();
+            unsure |= !held.found().sure();
+            if (found != null && (pin == null || isPresent(found))) {
                 live = id;
                 key = id;
                 digest = at;
-                pin = found.get();
+                take(held);
             }
         });
     }
 
-    private CompletableFuture<Optional<Pin>> lookUp(Digest at, long now) {
-        Pin cached = store().cached(at, now);
-        return cached != null ? completedFuture(Optional.of(cached)) : ask(timeout -> store().find(at, timeout));
-    }
-
-    /** An id has been looked for already. */
-    @Override
-    public CompletableFuture<Void> find() {
-        return claims() ? super.find() : DONE;
+    private CompletableFuture<Held> lookUp(Digest at, long now) {
+        Held cached = cached(at, now);
+        return cached != null ? completedFuture(cached) : storeStarted().thenCompose(done -> look(at, false));
     }
 
     @Override
     public void used(@Nullable Member member, boolean renews, long now) {
         super.used(member, renews, now);
-        ids.arrived(carried, live != null);
+        if (!isInDoubt(false)) {
+            ids.arrived(carried, live != null);
+        }
     }
 
     @Override
-    public boolean readsBody() {
-        return ids.expectedInBody(carried);
+    public boolean readsBody(String method) {
+        return ids.places.expectsInBody(method, carried);
     }
 
     @Override
-    public IdScanner scanner(Member member, HttpHeaders response) {
-        return ids.scanner(response, id -> learn(id, member).thenApply(done -> ""));
+    public IdScanner scanner(Member member, HttpHeaders response, Runnable pinned) {
+        return ids.places.scanner(
+                response, id -> learn(id, member).thenRun(pinned).thenApply(done -> ""));
     }
 
     @Override
@@ -120,7 +137,7 @@ final class LearnedSession extends StoreSession {
 
     @Override
     public CompletableFuture<Void> respond(RequestView request, Decision decision, int status, HttpHeaders response) {
-        String id = IssuedId.in(response, ids.source, group.service().now());
+        String id = ids.places.issuedBy(request, response, group.service().now());
         String old = live;
         // A header has no way to delete an id, but MCP defines one. For other APIs a DELETE is about the resource.
         boolean mcpEnded = status / 100 == 2
@@ -129,23 +146,33 @@ final class LearnedSession extends StoreSession {
         if (mcpEnded || IssuedId.DELETED.equals(id)) {
             // The store may have been unable to say which id is live.
             String ended = old != null ? old : carried.isEmpty() ? null : carried.get(0);
-            return ended == null ? DONE : ask(timeout -> store().remove(Digest.of(ended), timeout));
+            return ended == null ? DONE : ask(timeout -> table.remove(Digest.of(ended), timeout));
         }
-        // An echo of what the client sent is not the backend's word.
-        if (id == null || carried.contains(id) || RequestText.tooLong(id)) {
+        if (id == null) {
             return DONE;
         }
-        if (old != null) {
-            group.replacedIds().add(Digest.of(old));
+        if (old != null && !carried.contains(id) && !RequestText.tooLong(id) && ids.places.replaces(response, id)) {
+            group.replacedIds().add(Digest.of(old), table);
         }
         return learn(id, requireNonNull(decision.member()));
     }
 
+    /** A stream can issue an id at any time, so each has a timeout of its own. */
     private CompletableFuture<Void> learn(String id, Member issuer) {
+        // An id that the client sent and the backend echoes was not issued by that backend.
+        if (carried.contains(id) || RequestText.tooLong(id)) {
+            return DONE;
+        }
+        // In the answer about one resource, the same field may name another, which has its own instance.
+        if (!carried.isEmpty() && (ids.places.inBody() || ids.places.inLocation())) {
+            return pinIssued(id, issuer);
+        }
         Digest issued = Digest.of(id);
         group.replacedIds().keep(issued);
-        return ask(timeout -> store().put(issued, issuer.id(), timeout)).thenAccept(learned -> {
+        PinTable own = group.openedStore();
+        return own.put(issued, issuer.id(), affinity.timeout).thenAccept(learned -> {
             synchronized (this) {
+                table = own;
                 digest = issued;
                 pin = learned;
             }

@@ -1,6 +1,8 @@
 package dev.gatewaylb.ring.internal.affinity;
 
+import dev.gatewaylb.ring.internal.http.KeySource;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** {@code sticky: none}: the ring alone decides. */
@@ -17,7 +19,7 @@ final class NoAffinity implements Affinity {
     }
 
     @Override
-    public Session session(Group group, List<String> carried, @Nullable String key) {
-        return new Session(group, key, null);
+    public Session session(List<Group> groups, Function<KeySource, List<String>> carried, @Nullable String key) {
+        return new Session(groups.get(0), key, null);
     }
 }

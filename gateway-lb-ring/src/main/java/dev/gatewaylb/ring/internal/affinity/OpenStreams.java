@@ -21,15 +21,15 @@ public final class OpenStreams {
     /** A stream's pin is renewed at this fraction of the ttl. */
     private static final int RENEW_AT = 8;
 
-    /** At its end too, unless it was shorter than this fraction, as most chunked responses are. */
+    /** A pin is also renewed when its stream ends, unless the stream lasted less than this fraction of the ttl. */
     private static final int BRIEF = 64;
 
     /** A chunked response gets this long to show that it is a page and no stream. */
     private static final long PAGE_NANOS = Duration.ofSeconds(1).toNanos();
 
     /**
-     * For this long, what the suppliers allowed a request is what they would allow its reconnect. If that is no other
-     * instance, closing the stream would only bring it back.
+     * For this long, the gateway assumes that the suppliers would allow a reconnect the same instances as the stream's
+     * request. If they allow no other, closing the stream would only bring it back.
      */
     private static final long VERDICT_MILLIS = 60_000;
 
@@ -54,7 +54,7 @@ public final class OpenStreams {
 
     private final Group group;
 
-    /** The gateway's connections bound it. */
+    /** Its size is bounded by the gateway's open connections. */
     private final Map<Session, Open> streams = new ConcurrentHashMap<>();
 
     OpenStreams(Group group) {
@@ -99,7 +99,7 @@ public final class OpenStreams {
         }
     }
 
-    /** At the moment when the session's next request would move, so that the client reconnects elsewhere. */
+    /** True from the moment when the session's next request would move, so that the client reconnects elsewhere. */
     private boolean isEvicted(Session session, Open open, long now) {
         Pin pin = session.pin();
         String key = session.key();

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.affinity;
 
+import dev.gatewaylb.ring.internal.store.PinTable;
 import dev.gatewaylb.ring.pin.Digest;
 import java.time.InstantSource;
 import java.util.LinkedHashMap;
@@ -20,16 +21,18 @@ final class ReplacedIds {
     /** Enough for any rate of logins, and too few to crowd out requests at the store. */
     private static final int MOST_AT_ONCE = 2_000;
 
+    record Due(Digest id, PinTable table, long at) {}
+
     private final InstantSource clock;
-    private final Map<Digest, Long> dueAt = new LinkedHashMap<>();
+    private final Map<Digest, Due> dueAt = new LinkedHashMap<>();
 
     ReplacedIds(InstantSource clock) {
         this.clock = clock;
     }
 
-    synchronized void add(Digest id) {
+    synchronized void add(Digest id, PinTable table) {
         if (dueAt.size() < MOST) {
-            dueAt.putIfAbsent(id, clock.millis() + OVERLAP_MILLIS);
+            dueAt.putIfAbsent(id, new Due(id, table, clock.millis() + OVERLAP_MILLIS));
         }
     }
 
@@ -39,14 +42,13 @@ final class ReplacedIds {
     }
 
     /** Takes out those whose minute is over. */
-    synchronized List<Digest> takeDue() {
+    synchronized List<Due> takeDue() {
         long now = clock.millis();
-        List<Digest> due = dueAt.entrySet().stream()
-                .takeWhile(entry -> entry.getValue() <= now)
+        List<Due> due = dueAt.values().stream()
+                .takeWhile(each -> each.at() <= now)
                 .limit(MOST_AT_ONCE)
-                .map(Map.Entry::getKey)
                 .toList();
-        due.forEach(dueAt::remove);
+        due.forEach(each -> dueAt.remove(each.id()));
         return due;
     }
 }

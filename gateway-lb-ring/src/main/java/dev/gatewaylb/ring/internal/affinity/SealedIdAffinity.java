@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.gatewaylb.ring.internal.cluster.Decision;
+import dev.gatewaylb.ring.internal.cluster.Identities;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.http.IdScanner;
 import dev.gatewaylb.ring.internal.http.IssuedId;
@@ -14,9 +15,9 @@ import dev.gatewaylb.ring.pin.Pin;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -24,29 +25,43 @@ import org.springframework.http.HttpHeaders;
 /** {@code sticky: sealed-id}: the gateway seals the instance into the backend's id, and takes the seal off again. */
 final class SealedIdAffinity extends IdAffinity {
 
-    private final IdSeal seal;
+    private record Scope(String name, IdSeal seal) {}
+
+    /** The first seals, and all open. */
+    private final List<Scope> scopes;
+
     private final OpenedSeals<IdSeal.Opened> openedIds;
-    private final String scopeName;
 
     SealedIdAffinity(Context route) {
         super(
                 route,
                 Sticky.SEALED_ID,
-                "Give every gateway the same gateway.ring.secrets, keep an old secret until its sessions have ended, and give all the session's routes the same group."
+                "Give every gateway the same gateway.ring.secrets, keep an old secret until its sessions have ended, and give all the session's routes the same learn."
                         + " An id that the backend writes into a page's links is not sealed: that needs id-suffix or a store.");
         CookieSeal secrets = route.requireSecret(Sticky.SEALED_ID);
-        byte[] scope = CookieAffinity.scope(route.service(), route.group());
-        this.seal = secrets.forIds(scope);
         this.openedIds = secrets.openedIds;
-        this.scopeName = new String(scope, StandardCharsets.UTF_8);
+        this.scopes = route.groups().stream()
+                .map(group -> CookieAffinity.scope(route.service(), group))
+                .map(scope -> new Scope(new String(scope, StandardCharsets.UTF_8), secrets.forIds(scope)))
+                .toList();
     }
 
     @Override
-    public Session session(Group group, List<String> carried, @Nullable String key) {
-        return new SealedSession(group, carried, key);
+    public Session session(List<Group> groups, Function<KeySource, List<String>> carried, @Nullable String key) {
+        return new SealedSession(groups.get(0), carried.apply(ids.source), key);
     }
 
-    private final class SealedSession extends IdSession {
+    private IdSeal.@Nullable Opened open(String value, long now) {
+        for (Scope scope : scopes) {
+            IdSeal.Opened opened = openedIds.open(scope.name(), value, now, scope.seal()::open);
+            if (opened != null) {
+                return opened;
+            }
+        }
+        return null;
+    }
+
+    private final class SealedSession extends IdSession implements IdsInTransit {
 
         /** What each carried value's seal says. */
         private final IdSeal.@Nullable Opened[] opened;
@@ -55,7 +70,7 @@ final class SealedIdAffinity extends IdAffinity {
             super(SealedIdAffinity.this.ids, group, carried, key);
             this.opened = new IdSeal.Opened[carried.size()];
             long now = group.service().now();
-            Arrays.setAll(opened, i -> openedIds.open(scopeName, carried.get(i), now, seal::open));
+            Arrays.setAll(opened, i -> open(carried.get(i), now));
         }
 
         @Override
@@ -65,10 +80,10 @@ final class SealedIdAffinity extends IdAffinity {
             if (content == null) {
                 return null;
             }
-            String instance = group.service().identities().find(content.token());
+            Member instance = group.service().identities().find(content.token());
             return instance == null
-                    ? new Pin(UNHEARD_OF + HexFormat.of().toHexDigits(content.token()), content.issued(), now)
-                    : new Pin(instance, content.issued(), now);
+                    ? new Pin(Identities.unheardOf(content.token()), content.issued(), content.issued())
+                    : new Pin(instance.id(), content.issued(), now);
         }
 
         @Override
@@ -83,13 +98,13 @@ final class SealedIdAffinity extends IdAffinity {
         }
 
         @Override
-        public boolean readsBody() {
-            return ids.expectedInBody(carried);
+        public boolean readsBody(String method) {
+            return ids.places.expectsInBody(method, carried);
         }
 
         @Override
-        public IdScanner scanner(Member member, HttpHeaders response) {
-            return ids.scanner(
+        public IdScanner scanner(Member member, HttpHeaders response, Runnable pinned) {
+            return ids.places.scanner(
                     response,
                     id -> completedFuture(sealOf(id, member, group.service().now())));
         }
@@ -120,7 +135,10 @@ final class SealedIdAffinity extends IdAffinity {
             }
         }
 
-        /** An id that the client has already keeps its seal, or its lack of one: an echo is not the backend's word. */
+        /**
+         * The seal for an id in a response. If the backend only echoes the client's id, the client gets back exactly
+         * what it sent.
+         */
         private String sealOf(String id, Member issuer, long now) {
             long token = issuer.token();
             for (int i = 0; i < opened.length; i++) {
@@ -132,7 +150,12 @@ final class SealedIdAffinity extends IdAffinity {
                     return value.substring(0, IdSeal.LENGTH);
                 }
             }
-            return carried.contains(id) ? "" : seal.prefix(new IdSeal.Opened(token, now), id);
+            if (carried.contains(id)) {
+                return "";
+            }
+            String seal = scopes.get(0).seal().prefix(new IdSeal.Opened(token, now), id);
+            group.saw(issuer, SeenSessions.hash(seal + id), now);
+            return seal;
         }
     }
 }

@@ -4,21 +4,32 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.http.IdScanner;
 import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
-import java.util.List;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 
 /**
- * One request's view of its session: the key, and the pin as far as it is known. As it stands it never has a pin; a mode
- * overrides what it needs. Futures complete normally, and at once unless a server had to be asked.
+ * One request's view of its session. It finds the pin, keeps it, and adds to the response. As it stands it never has a
+ * pin; a mode overrides what it needs. Futures complete normally, and at once unless a server had to be asked.
  */
 public class Session {
 
-    /** When a pin was made that does not say. */
+    /** How far to look for the pin. */
+    public enum Search {
+        /** Before a decision. It need not ask a server for a pin that a claim would find. */
+        NEARBY,
+        /** Wherever it may be, unless this request has looked there. */
+        EVERYWHERE,
+        /** As a request would, but leaving no trace in any store. */
+        WITHOUT_A_TRACE
+    }
+
+    /** The creation time of a pin that records none. */
     public static final long UNDATED = 0;
 
     static final CompletableFuture<Void> DONE = completedFuture(null);
@@ -46,24 +57,28 @@ public class Session {
         return pin;
     }
 
+    /** Whether the request has an id, known or not, where the route's {@code learn} says. */
+    public boolean hasId() {
+        return false;
+    }
+
     /** Whether placing this request pins it. */
     public boolean claims() {
         return false;
     }
 
-    /** Brings the pin up to date before a decision. It need not ask a server for one that a claim would find. */
-    public CompletableFuture<Void> refresh(long now) {
-        return DONE;
+    final boolean isPresent(Pin at) {
+        return group.service().members().find(at.instance(), group.service().now()) != null;
     }
 
-    /** Looks for a pin wherever it may be, unless this request has done that. */
-    public CompletableFuture<Void> find() {
-        return DONE;
+    /** Whether the session may have a pin that cannot be had now. {@code strict} is for a route that allows no guess. */
+    public boolean isInDoubt(boolean strict) {
+        return false;
     }
 
-    /** Finds the pin as a request would, but leaves no trace in any store. */
-    public CompletableFuture<Void> peek(long now) {
-        return refresh(now);
+    /** Brings the pin up to date. */
+    public CompletableFuture<Void> find(Search search, long now) {
+        return DONE;
     }
 
     /** Claims or moves the pin. If another request was first, takes its pin and yields false. */
@@ -73,37 +88,39 @@ public class Session {
         return completedFuture(true);
     }
 
-    /** The backend has said that the session is over. A pin that is in the backend's own id ends with that. */
-    public CompletableFuture<Void> release() {
-        return DONE;
-    }
-
-    /** The identity of the pinned instance; null without a pin, and if that has only a name of its own for it. */
-    public @Nullable String pinnedInstance() {
-        return pin == null ? null : pin.instance();
-    }
-
     /** Records a request, and where it goes. {@code renews} is false if the pin must not be kept alive by it. */
     public void used(@Nullable Member member, boolean renews, long now) {}
 
-    /** Equal for one client's requests; null if only its address tells. */
-    public @Nullable Object client() {
-        return key;
+    /** When each member refused to begin this session, or 0; null if none did. */
+    public final @Nullable ToLongFunction<Member> refusals() {
+        return key == null || !claims() ? null : group.refusalsOf(key);
     }
 
-    /** The client's ids whose seal has opened, and must come off before the backend sees them. */
-    public List<String> sealedIds() {
-        return List.of();
+    /** The instance has turned away the request that made the pin. Drops the pin, so that the next try goes to another. */
+    public CompletableFuture<?> refusedBy(Member member) {
+        pin = null;
+        return key == null ? DONE : group.openedStore().markRefusal(Digest.of(key), member.token(), Duration.ZERO);
     }
 
-    /** Whether the response's body may hold a new id, and so must not be compressed. */
-    public boolean readsBody() {
-        return false;
+    /** Says that a request which followed the pin is over, or has an answer. */
+    public void answeredBy(Member member, boolean refused) {}
+
+    /** Keeps the pin alive under a stream. Another thread calls it, and nothing waits for it. */
+    void keepAlive() {}
+
+    /** Pins a key that the instance has just given the client, unless that has a pin. */
+    public CompletableFuture<Void> pinIssued(String issued, Member issuer) {
+        return DONE;
     }
 
-    /** For a session that {@link #readsBody}: deals with the id in this instance's response as the body passes. */
-    public IdScanner scanner(Member member, HttpHeaders response) {
-        throw new IllegalStateException("This session reads no body");
+    /** Ends the pin that a search without a trace has found, or would have. */
+    public CompletableFuture<Void> forget(Duration wait) {
+        return DONE;
+    }
+
+    /** The backend has said that the session is over. A pin that is in the backend's own id ends with that. */
+    public CompletableFuture<Void> release() {
+        return DONE;
     }
 
     /**
@@ -118,7 +135,4 @@ public class Session {
     public CompletableFuture<Void> respond(RequestView request, Decision decision, int status, HttpHeaders response) {
         return DONE;
     }
-
-    /** Keeps the pin alive under a stream. Another thread calls it, and nothing waits for it. */
-    void keepAlive() {}
 }

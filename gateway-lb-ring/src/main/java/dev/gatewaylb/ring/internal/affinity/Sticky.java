@@ -12,11 +12,15 @@ import org.jspecify.annotations.Nullable;
 /** A value of {@code sticky}, and the one list of the classes behind those values. */
 public record Sticky(String name) {
 
+    /** It stands for another, which is chosen as a route is parsed. */
+    public static final Sticky AUTO = new Sticky("auto");
+
     public static final Sticky NONE = new Sticky("none");
     public static final Sticky MEMORY = new Sticky("memory");
     public static final Sticky COOKIE = new Sticky("cookie");
     public static final Sticky REDIS = new Sticky("redis");
 
+    public static final Sticky PEERS = new Sticky("peers");
     public static final Sticky SEALED_ID = new Sticky("sealed-id");
     public static final Sticky ID_SUFFIX = new Sticky("id-suffix");
 
@@ -24,10 +28,12 @@ public record Sticky(String name) {
     private static final Map<Sticky, Function<Affinity.Context, Affinity>> MODES = new LinkedHashMap<>();
 
     static {
+        MODES.put(AUTO, route -> route.stores().auto().get().affinity(route));
         MODES.put(NONE, NoAffinity::new);
-        MODES.put(MEMORY, MemoryAffinity::new);
+        MODES.put(MEMORY, StoreAffinity::memory);
         MODES.put(COOKIE, CookieAffinity::new);
-        MODES.put(REDIS, RedisAffinity::new);
+        MODES.put(REDIS, SharedAffinity::redis);
+        MODES.put(PEERS, SharedAffinity::peers);
         MODES.put(SEALED_ID, SealedIdAffinity::new);
         MODES.put(ID_SUFFIX, IdSuffixAffinity::new);
     }

@@ -5,28 +5,40 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.cluster.Member;
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.PinTable;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A session whose pin is in its group's store, under the digest of its key. */
+/** A session whose pin is in a group's store, under the digest of its key. One that a former group has stays there. */
 class StoreSession extends Session {
 
+    /** Requests that come this soon after the first may belong to it, as when a room's members join together. */
+    private static final long BEGINNING_MILLIS = 10_000;
+
     final StoreAffinity affinity;
+
+    private final List<Group> groups;
 
     @Nullable
     Digest digest;
 
+    /** The table that has the pin, or is to get it. */
+    volatile PinTable table;
+
     private boolean searched;
+    private boolean renewalWaits;
     private int waitedMicros;
 
-    StoreSession(StoreAffinity affinity, Group group, @Nullable String key) {
-        super(group, null, null);
+    StoreSession(StoreAffinity affinity, List<Group> groups, @Nullable String key) {
+        super(groups.get(0), null, null);
+        this.groups = groups;
+        this.table = group.openedStore();
         this.affinity = affinity;
         useKey(key);
     }
@@ -43,36 +55,95 @@ class StoreSession extends Session {
     }
 
     @Override
-    public CompletableFuture<Void> refresh(long now) {
-        Pin cached = digest == null ? null : store().cached(digest, now);
+    public CompletableFuture<Void> find(Search search, long now) {
+        Digest at = digest;
+        if (search == Search.EVERYWHERE) {
+            return askServer();
+        }
+        if (search == Search.WITHOUT_A_TRACE) {
+            return at == null ? DONE : look(at, groups, true).thenAccept(this::take);
+        }
+        Pin cached = at == null ? null : table.cached(at, now);
         if (cached != null) {
             pin = cached;
         }
-        return storeStarted();
+        return pin != null
+                ? DONE
+                : at == null || groups.size() == 1
+                        ? storeStarted()
+                        : storeStarted().thenCompose(done -> lookInFormerGroups(at, now));
+    }
+
+    /** The route's own table is not asked, since a claim does that. */
+    private CompletableFuture<Void> lookInFormerGroups(Digest at, long now) {
+        Held held = cached(at, now);
+        return (held != null ? completedFuture(held) : look(at, groups.subList(1, groups.size()), false))
+                .thenAccept(this::take);
+    }
+
+    /** A pin, and its table. */
+    record Held(PinTable table, PinTable.Found found) {}
+
+    final void take(Held held) {
+        if (held.found().pin() != null) {
+            table = held.table();
+            pin = held.found().pin();
+        }
+    }
+
+    /** The first pin that this process has for the key. */
+    final @Nullable Held cached(Digest at, long now) {
+        for (Group each : groups) {
+            Pin found = each.openedStore().cached(at, now);
+            if (found != null) {
+                return new Held(each.openedStore(), new PinTable.Found(found, true));
+            }
+        }
+        return null;
+    }
+
+    final CompletableFuture<Held> look(Digest at, boolean peeks) {
+        return look(at, groups, peeks);
+    }
+
+    /** Asks at once for every table but the former ones that are known to be empty, as nearly all are. */
+    private CompletableFuture<Held> look(Digest at, List<Group> among, boolean peeks) {
+        return ask(timeout -> {
+            CompletableFuture<Held> first = completedFuture(new Held(table, new PinTable.Found(null, true)));
+            for (Group each : among) {
+                PinTable store = each.openedStore();
+                if (each.equals(group) || !store.isEmptyEverywhere()) {
+                    CompletableFuture<PinTable.Found> next = peeks
+                            ? store.peek(at, timeout).thenApply(found -> new PinTable.Found(found.orElse(null), true))
+                            : store.search(at, timeout);
+                    first = first.thenCombine(
+                            next,
+                            (held, found) -> held.found().pin() != null || (found.pin() == null && found.sure())
+                                    ? held
+                                    : new Held(store, found));
+                }
+            }
+            return first;
+        });
+    }
+
+    @Override
+    public boolean isInDoubt(boolean strict) {
+        return strict && pin == null && digest != null && table.isMissing();
     }
 
     /** Else a decision could place the session on an instance that the other gateways drain. */
     final CompletableFuture<Void> storeStarted() {
-        return pin == null && store().isStarting() ? ask(store()::started) : DONE;
+        return table.started(affinity.timeout);
     }
 
-    @Override
-    public CompletableFuture<Void> find() {
+    private CompletableFuture<Void> askServer() {
         Digest at = digest;
         if (at == null || pin != null || searched) {
             return DONE;
         }
         searched = true;
-        return ask(timeout -> store().find(at, timeout)).thenAccept(found -> pin = found.orElse(null));
-    }
-
-    @Override
-    public CompletableFuture<Void> peek(long now) {
-        return digest == null ? DONE : peekAt(digest).thenAccept(found -> pin = found.orElse(null));
-    }
-
-    final CompletableFuture<Optional<Pin>> peekAt(Digest at) {
-        return ask(timeout -> store().peek(at, timeout));
+        return ask(timeout -> table.find(at, timeout)).thenAccept(found -> pin = found.orElse(null));
     }
 
     @Override
@@ -80,8 +151,8 @@ class StoreSession extends Session {
         Digest at = requireNonNull(digest);
         Pin from = pin;
         return ask(timeout -> from == null
-                        ? store().claim(at, instance, timeout)
-                        : store().move(at, from.instance(), instance, timeout))
+                        ? table.claim(at, instance, timeout)
+                        : table.move(at, from.instance(), instance, timeout))
                 .thenApply(result -> {
                     pin = result.pin();
                     return result.written();
@@ -89,16 +160,62 @@ class StoreSession extends Session {
     }
 
     @Override
-    public CompletableFuture<Void> release() {
-        Digest at = digest;
-        return at == null ? DONE : ask(timeout -> store().remove(at, timeout));
+    public CompletableFuture<Void> pinIssued(String issued, Member issuer) {
+        Digest at = Digest.of(issued);
+        return cached(at, group.service().now()) != null
+                ? DONE
+                : group.openedStore().claim(at, issuer.id(), affinity.timeout).thenAccept(result -> {});
     }
 
     @Override
+    public CompletableFuture<Void> forget(Duration wait) {
+        return table.remove(requireNonNull(digest), wait);
+    }
+
+    @Override
+    public CompletableFuture<Void> release() {
+        Digest at = digest;
+        return at == null ? DONE : ask(timeout -> table.remove(at, timeout));
+    }
+
+    /** While the first request may yet be refused, another counts only once the instance has not refused it too. */
+    @Override
     public void used(@Nullable Member member, boolean renews, long now) {
         if (renews && digest != null && pin != null) {
-            store().renew(digest, pin, now);
+            renewalWaits = member != null
+                    && pin.lastUsed() <= pin.created()
+                    && now - pin.created()
+                            < Math.min(BEGINNING_MILLIS, group.ttl().toMillis() / 8);
+            if (!renewalWaits) {
+                table.renew(digest, pin, now);
+            }
         }
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // A store's futures do not fail.
+    public void answeredBy(Member member, boolean refused) {
+        Digest at = digest;
+        Pin followed = pin;
+        if (renewalWaits && !refused && at != null && followed != null) {
+            boolean dropped = followed.instance().equals(member.id())
+                    && table.hasRefusals()
+                    && table.refusedAt(at, member.token()) >= followed.created();
+            (dropped ? table.claim(at, member.id(), affinity.timeout) : DONE).thenRun(() -> table.renew(at, followed));
+        }
+        renewalWaits = false;
+    }
+
+    @Override
+    public CompletableFuture<?> refusedBy(Member member) {
+        Digest at = requireNonNull(digest);
+        if (!table.isUnused(at, member.id())) {
+            return DONE;
+        }
+        pin = null;
+        searched = true;
+        return CompletableFuture.allOf(
+                table.markRefusal(at, member.token(), affinity.timeout), table.remove(at, affinity.timeout));
     }
 
     @Override
@@ -106,14 +223,10 @@ class StoreSession extends Session {
     synchronized void keepAlive() {
         Digest at = digest;
         if (at != null && pin != null) {
-            Pin held = store().cached(at);
-            (held != null ? completedFuture(Optional.of(held)) : store().find(at, affinity.timeout))
-                    .thenAccept(found -> found.ifPresent(live -> store().renew(at, live)));
+            Pin held = table.cached(at);
+            (held != null ? completedFuture(Optional.of(held)) : table.find(at, affinity.timeout))
+                    .thenAccept(found -> found.ifPresent(live -> table.renew(at, live)));
         }
-    }
-
-    final ManagedPinStore store() {
-        return group.openedStore();
     }
 
     /** All of a request's calls to the store share one timeout. */

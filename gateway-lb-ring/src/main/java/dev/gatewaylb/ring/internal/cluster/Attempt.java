@@ -1,48 +1,113 @@
 package dev.gatewaylb.ring.internal.cluster;
 
-/** One request's stay at one instance. It counts in flight until it is closed. Its request serializes the calls. */
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One try of a request at one instance. It counts as in flight until it is closed. It is not thread-safe: its request
+ * makes one call at a time.
+ */
 public final class Attempt {
 
-    private final Service service;
+    /** The facts about the request that help to judge the instance. */
+    public interface Origin {
+        Stall.Tally tally();
+
+        /** A number that is the same for all requests of one client. */
+        int client();
+    }
+
+    final Origin origin;
     private final Member member;
-    private final int counted;
+
+    /** The instance's presence when the attempt began. */
+    private final Presence presence;
+
+    private final long sentAt;
+    private final boolean counted;
     private boolean trial;
 
-    /** An attempt whose end nobody will see is not {@code counted}: it holds nothing. */
-    public Attempt(Service service, Member member, boolean counted, long now) {
-        this.service = service;
+    /** Set while a stack waits for the answer. */
+    private @Nullable Runnable interrupt;
+
+    /**
+     * {@code counted} is false for a load-balanced client's call. Spring may never report its end, so it does not count
+     * as in flight.
+     */
+    public Attempt(Member member, Origin origin, boolean counted, long now) {
         this.member = member;
-        this.counted = counted ? 1 : 0;
-        this.trial = counted && member.health.beginTrial(now);
-        member.inFlight.addAndGet(this.counted);
+        this.origin = origin;
+        this.presence = member.presence();
+        this.sentAt = now;
+        this.counted = counted;
+        this.trial = counted && isOnTrial() && member.trialTaken.compareAndSet(false, true);
+        Member.IN_FLIGHT.addAndGet(member, counted ? 1 : 0);
     }
 
     public Member member() {
         return member;
     }
 
-    /** From now the instance owes an answer, also if the client gives up. */
-    public void awaitAnswer() {
-        member.silence.asked();
+    /**
+     * Starts waiting for the instance's answer. Silence counts from now, even if the client gives up. {@code ifLost}
+     * runs if the instance is lost meanwhile.
+     */
+    public void awaitAnswer(@Nullable Runnable ifLost) {
+        Member.OWED.lazySet(member, Math.min(member.owed, Integer.MAX_VALUE - 1) + 1);
+        interrupt = ifLost;
+        if (ifLost != null) {
+            member.waiting.add(this);
+        }
     }
 
+    /** An outcome ends a trial at once, though an answer's body may stream for long. */
     public void report(Outcome outcome) {
-        service.outliers().record(member, outcome);
-        // An answer ends a trial at once, though its body may stream for long.
-        if (outcome.reached()) {
-            endTrial();
-        }
+        member.service.outliers().record(this, outcome);
+        endWait();
     }
 
     public void close() {
-        member.inFlight.addAndGet(-counted);
-        endTrial();
+        if (interrupt != null) {
+            member.service.outliers().record(this, Outcome.ABANDONED);
+        }
+        endWait();
+        Member.IN_FLIGHT.addAndGet(member, counted ? -1 : 0);
     }
 
-    private void endTrial() {
+    private void endWait() {
+        if (interrupt != null) {
+            interrupt = null;
+            member.waiting.remove(this);
+        }
         if (trial) {
             trial = false;
-            member.health.endTrial();
+            member.trialTaken.set(false);
         }
+    }
+
+    public long sentAt() {
+        return sentAt;
+    }
+
+    void interrupt() {
+        Runnable action = interrupt;
+        if (action != null && member.waiting.remove(this)) {
+            action.run();
+        }
+    }
+
+    String address() {
+        return presence.instance.address();
+    }
+
+    /**
+     * Whether this attempt tests an instance that is on trial. An uncounted attempt cannot reserve the trial, so every
+     * one counts as a test.
+     */
+    boolean isTrial() {
+        return trial || (!counted && isOnTrial());
+    }
+
+    private boolean isOnTrial() {
+        return member.ifWell == null && member.verdict().intake() == Liveness.Intake.TRIAL;
     }
 }

@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 public final class Decision {
 
     public static final Decision UNAVAILABLE = new Decision(null, Reason.UNAVAILABLE);
+    public static final Decision LAGGING = new Decision(null, Reason.LAGGING);
+    public static final Decision FULL = new Decision(null, Reason.FULL);
     public static final Decision NO_INSTANCE = new Decision(null, Reason.NO_INSTANCE);
 
     private final @Nullable Member member;

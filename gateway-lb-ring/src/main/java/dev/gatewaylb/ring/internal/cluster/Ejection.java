@@ -9,10 +9,10 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * When a failing instance is taken out of service.
  *
- * @param failures How many failures in a row eject an instance, or off.
- * @param duration The length of the first ejection, which each further one doubles.
- * @param maxDuration The longest ejection.
- * @param maxPercent The largest share of a service's instances that may be ejected at once, in percent.
+ * @param failures How many listed statuses in a row eject an instance, and how many resets make it suspect, or off.
+ * @param duration How long an ejected instance rests the first time, which each further time doubles.
+ * @param maxDuration The longest rest.
+ * @param maxPercent The largest share of a service's instances that may rest although they answer again, in percent.
  * @param statuses Response statuses that count as failures, beside those of the transport.
  * @param grace How long a silent instance keeps its pins. With 0s it is ejected as soon as it is suspect.
  * @param probe What a silent instance is asked for: a path to GET, or off. By default it is sent OPTIONS /.
@@ -39,11 +39,12 @@ public record Ejection(
         maxDuration = duration.compareTo(maxDuration) > 0 ? duration : maxDuration;
     }
 
-    public double maxShare() {
-        return maxPercent / 100.0;
+    /** Whether no failure counts against an instance. */
+    public boolean isOff() {
+        return failures == 0;
     }
 
-    boolean probes() {
+    public boolean probes() {
         return probe == null || !probe.isEmpty();
     }
 

@@ -12,7 +12,7 @@ final class Fraction {
         return ((double) (Hashing.xxh3_64().hashLongLongToLong(position, seed) >>> 12) + 0.5) * 0x1p-52;
     }
 
-    /** A session's place in a queue of moves: how far into their time its own comes. */
+    /** How many of the {@code millis} pass before this session's turn to move. The turns are spread evenly. */
     static long ofTime(long position, long millis) {
         return (long) (of(position, 0) * (double) millis);
     }

@@ -16,6 +16,11 @@ public interface Instance {
 
     boolean draining();
 
+    /** Its own limit of sessions; null for its service's. */
+    default @Nullable Integer maxSessions() {
+        return null;
+    }
+
     /** An entry of its metadata. */
     default @Nullable String label(String name) {
         return null;

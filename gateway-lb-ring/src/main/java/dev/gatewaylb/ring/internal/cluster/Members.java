@@ -10,6 +10,8 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,29 +23,46 @@ public final class Members {
     private final Map<String, Member> byId;
     private final List<Member> listed;
     private final boolean equalWeights;
+    private final boolean limited;
     private final long warmAt;
-    private final Departures departures;
-    private final Split split;
+    private final Service service;
     private final Versions versions;
 
-    /** {@code byId} holds the placement's nodes, and the members that linger. */
-    Members(
-            Placement placement,
-            Map<String, Double> weights,
-            Map<String, Member> byId,
-            Departures departures,
-            Split split) {
-        this.split = split;
-        this.departures = departures;
+    /** {@code byId} holds the placement's nodes, the members that linger, and those that finish their last requests. */
+    Members(Service service, Placement placement, Map<String, Double> weights, Map<String, Member> byId) {
+        this.service = service;
         this.placement = placement;
-        this.weights = Collections.unmodifiableMap(weights);
+        this.weights = Map.copyOf(weights);
         this.byId = byId;
         this.listed = placement.nodes().stream()
                 .map(id -> requireNonNull(byId.get(id)))
                 .toList();
         this.equalWeights = weights.values().stream().distinct().count() <= 1;
-        this.warmAt = listed.stream().mapToLong(Member::warmAt).max().orElse(0);
-        this.versions = new Versions(split, placement, listed);
+        this.limited = listed.stream().anyMatch(member -> member.maxSessions() != Member.NO_LIMIT);
+        this.warmAt = listed.stream()
+                .mapToLong(member -> member.presence().warmAt)
+                .max()
+                .orElse(0);
+        this.versions = new Versions(service.settings().split(), placement, listed);
+    }
+
+    /** Whether any has a limit of sessions. */
+    public boolean limited() {
+        return limited;
+    }
+
+    /** Narrows the identities that the suppliers allow a load-balanced client's call by its version. Null is all. */
+    public @Nullable Set<String> forCall(@Nullable String version, @Nullable Set<String> eligible) {
+        Split split = service.settings().split();
+        if (version == null && split.match().isEmpty()) {
+            return eligible;
+        }
+        List<Member> allowed = listed.stream()
+                .filter(each -> eligible == null || eligible.contains(each.id()))
+                .toList();
+        return split.forCall(version, allowed, each -> each.instance().label(split.by()), each -> !each.lost()).stream()
+                .map(Member::id)
+                .collect(Collectors.toSet());
     }
 
     public Versions versions() {
@@ -52,8 +71,12 @@ public final class Members {
 
     /** The version of an instance that is a member, or was one while this gateway ran. */
     Versions.@Nullable Version versionOf(String id) {
-        Member member = byId.get(id);
-        return versions.named(member != null ? member.version() : departures.versionOf(id));
+        Member member = identities().find(id);
+        return versions.named(member == null ? null : member.version());
+    }
+
+    Identities identities() {
+        return service.identities();
     }
 
     public Placement placement() {
@@ -70,15 +93,15 @@ public final class Members {
         return listed;
     }
 
-    /** The listed members and those that linger. */
+    /** The listed members, those that linger, and those that have just gone. */
     public Collection<Member> all() {
         return Collections.unmodifiableCollection(byId.values());
     }
 
-    /** The listed members in the order of the placement's nodes, and then those that still linger. */
+    /** The listed members in the order of the placement's nodes, and then those that still linger or serve. */
     public List<Member> present(long now) {
         Stream<Member> lingering = byId.values().stream()
-                .filter(member -> !weights.containsKey(member.id()) && !member.gone(now))
+                .filter(member -> !weights.containsKey(member.id()) && (!member.gone(now) || member.inFlight() > 0))
                 .sorted(Comparator.comparing(Member::id));
         return Stream.concat(listed.stream(), lingering).toList();
     }
@@ -89,10 +112,23 @@ public final class Members {
         return member == null || member.gone(now) ? null : member;
     }
 
-    /** Whether a pin from another gateway may name an instance that the registry has yet to tell this one of. */
-    public boolean mayLack(Pin pin, long now) {
-        Member member = find(pin.instance(), now);
-        return member == null ? departures.mayBeNew(pin) : member.vacated() && member.mayBeBack(pin, now);
+    /**
+     * The fast path. If the pin's instance is well, this is what the {@link Decider} would say to a first attempt with
+     * no supplier's filter and no rebalance. Otherwise it is null. Nearly every request takes this path, and needs no
+     * {@link Query}.
+     */
+    public @Nullable Decision ifWell(Pin pin) {
+        Member pinned = byId.get(pin.instance());
+        return pinned == null ? null : pinned.ifWell;
+    }
+
+    /** Adds up the members' counts. One shared counter would make every core write the same cache line. */
+    public int inFlight() {
+        return byId.values().stream().mapToInt(Member::inFlight).sum();
+    }
+
+    Map<String, Member> copy() {
+        return new HashMap<>(byId);
     }
 
     /** These members as they would be on another ring. Those that it adds are healthy, warm and of that version. */
@@ -108,15 +144,16 @@ public final class Members {
                 return version;
             }
         }
-        Map<String, Member> all = new HashMap<>(byId);
+        Map<String, Member> all = copy();
         nextWeights.forEach((id, weight) -> {
             if (!weights.containsKey(id)) {
-                Member added = new Member(new Added(id, id, weight, false, version), () -> false);
-                added.readVersion(split);
+                Instance instance = new Added(id, id, weight, false, version);
+                Member added = new Member(service, instance);
+                added.changePresence(listed -> listed.list(instance, service.settings(), true, service.now()));
                 all.put(id, added);
             }
         });
-        return new Members(next, nextWeights, all, departures, split);
+        return new Members(service, next, nextWeights, all);
     }
 
     boolean equalWeights(long now) {

@@ -1,206 +1,254 @@
 package dev.gatewaylb.ring.internal.cluster;
 
+import dev.gatewaylb.ring.internal.cluster.Liveness.Tick;
+import dev.gatewaylb.ring.internal.cluster.Liveness.Verdict;
+import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which of a service's instances are suspect or ejected: outcomes and time go in, states come out.
- *
- * <p>An instance is judged by whether it answers. Refusals and listed statuses eject it at once. Silence and resets may
- * be the doing of one path or client, so it is probed first, and any answer clears it. Nobody is ejected while nobody
- * else answers, since the fault may then be this gateway's.
+ * Gathers the evidence for each member's {@link Liveness}: the outcomes of requests, the passing of time, and probes. A
+ * member in doubt is probed, and so is one other, the witness, which shows that the fault is not this gateway's.
  */
 public final class OutlierDetector {
+
+    public static final long TICK_MILLIS = 100;
+
+    static final long PROBE_INTERVAL = 1_000;
+
+    /** The milliseconds between probes while a refusal is being confirmed. */
+    private static final long QUICK_INTERVAL = 200;
 
     /** A longer step is a pause of this gateway or a jump of its clock, and no instance's silence. */
     private static final long LONGEST_STEP = 1_000;
 
-    /** A silence counts beyond this only while the service's last answer is younger than this. */
-    private static final long UNWITNESSED = 3_000;
+    /** What the detector keeps on one member. */
+    static final class Watch {
+        private volatile long answeredAt;
+        private volatile boolean probing;
+
+        /** Whether this gateway could not send the latest probe. */
+        private volatile boolean blind;
+
+        private long probedAt = -PROBE_INTERVAL;
+        private volatile long acceptedAt = -PROBE_INTERVAL;
+    }
 
     private final Service service;
-    private final ChangeLog log;
 
     /** Good answers from any instance, probes' too. */
     private final LongAdder answers = new LongAdder();
 
-    /** False until something can send probes. */
-    private volatile boolean hasProber;
-
     /** Until some instance has answered a probe, an unanswered one proves nothing: a server may ignore that path. */
     private volatile boolean probeAnswered;
 
-    private long unprovenMillis;
-    private long lastTick;
+    /** The sum of the ticks, which no step of the clock disturbs. */
+    private final AtomicLong time = new AtomicLong();
+
+    private long tickedAt;
     private long answersSeen;
-    private long quietMillis = UNWITNESSED;
+    private long lastAnswer;
+    private long witnessAskedAt = -PROBE_INTERVAL;
 
-    OutlierDetector(Service service, ChangeLog log) {
+    OutlierDetector(Service service) {
         this.service = service;
-        this.log = log;
-        this.lastTick = service.now();
+        this.tickedAt = service.now();
     }
 
-    void record(Member member, Outcome outcome) {
-        if (outcome instanceof Outcome.Answered) {
+    void record(Attempt attempt, Outcome outcome) {
+        Member member = attempt.member();
+        if (outcome == Outcome.ANSWERED) {
             member.answers.increment();
-            endSilence(member);
-            disprove(member, Health.Fault.STATUS);
-        } else if (outcome instanceof Outcome.Connected) {
-            disprove(member, Health.Fault.REFUSAL);
-        } else if (outcome instanceof Outcome.BadStatus bad) {
-            endSilence(member);
-            failed(member, Health.Fault.STATUS, bad.client());
-        } else if (outcome instanceof Outcome.Reset reset) {
-            failed(member, Health.Fault.RESET, reset.client());
-        } else if (outcome instanceof Outcome.Refused) {
-            if (!member.silence.suspect()) {
-                member.silence.end();
+            attempt.origin.tally().answered.increment();
+            answers.increment();
+            Member.OWED.lazySet(member, 0);
+            if (member.watch.answeredAt != time.get()) {
+                member.watch.answeredAt = time.get();
             }
-            service.vacate(member);
-            failed(member, Health.Fault.REFUSAL, null);
+            if (member.verdict().calm()) {
+                return;
+            }
         }
-    }
-
-    private void endSilence(Member member) {
-        if (member.silence.end()) {
-            log.state(member, service.now());
-        }
-    }
-
-    /** Counts a sign of life, which ends a run of faults up to the given kind. */
-    private void disprove(Member member, Health.Fault upTo) {
-        answers.increment();
-        if (!member.health.clean() && member.health.latestFault().compareTo(upTo) <= 0) {
-            long now = service.now();
-            member.health.answered(now);
-            log.state(member, now);
-        }
-    }
-
-    private void failed(Member member, Health.Fault fault, @Nullable Integer client) {
-        long now = service.now();
-        boolean earned = member.health.failed(fault, client, ejection(), answers.sum(), now);
-        if (earned && !(fault == Health.Fault.RESET && probes())) {
-            eject(member, () -> member.health.eject(ejection(), now));
-        }
-    }
-
-    /** Lets time pass and sends the probes that are due. One thread calls it, several times a second. */
-    public void tick(Prober prober) {
-        hasProber = true;
-        long now = service.now();
-        long elapsed = Math.max(0, now - lastTick);
-        long total = answers.sum();
-        quietMillis = total == answersSeen ? quietMillis + elapsed : 0;
-        answersSeen = total;
-        lastTick = now;
-
         Ejection ejection = ejection();
-        boolean witnessed = quietMillis < UNWITNESSED;
-        // Without probes, a request or two that a client gave up on must not be enough.
-        int fewest = ejection.failures() == 0 ? Integer.MAX_VALUE : probes() ? 1 : ejection.failures();
-        boolean proven = probeAnswered || !probes();
-        boolean needsProof = false;
-        boolean needsWitness = false;
+        long now = service.now();
+        if (outcome == Outcome.CONNECTED || outcome == Outcome.OWN_FAULT) {
+            Member.OWED.updateAndGet(member, owed -> Math.max(0, owed - 1));
+        }
+        if (ejection.isOff() || !attempt.address().equals(member.instance().address())) {
+            return;
+        }
+        member.changeLiveness(liveness -> {
+            switch (outcome) {
+                case ANSWERED -> liveness.answered(now);
+                case CONNECTED -> liveness.connected(now);
+                case BAD_STATUS -> {
+                    member.owed = 0;
+                    liveness.badStatus(ejection, attempt.origin.client(), answers.sum(), now);
+                }
+                case REFUSED -> liveness.refused(ejection, true, now);
+                case RESET -> liveness.reset();
+                case BAD_GATEWAY, UNSENT -> {
+                    Member.OWED.compareAndSet(member, 0, 1);
+                    liveness.unanswered();
+                }
+                case OWN_FAULT -> {}
+                case ABANDONED -> {
+                    if (liveness.abandoned(ejection, attempt, member.watch.answeredAt, time.get(), now)) {
+                        member.waiting.forEach(Attempt::interrupt);
+                    }
+                }
+            }
+        });
+    }
+
+    /** Lets time pass and sends the probes that are due. One thread calls it, after each {@link #TICK_MILLIS}. */
+    public void tick(Prober prober) {
+        long now = service.now();
+        long millis = Math.max(TICK_MILLIS, Math.min(now - tickedAt, LONGEST_STEP));
+        long total = answers.sum();
+        Ejection ejection = ejection();
+        List<Member> listed = service.members().listed();
+        boolean accepting = !ejection.probes() || listed.stream().anyMatch(this::acceptsProbes);
+        Tick tick = new Tick(
+                millis,
+                time.addAndGet(millis),
+                now,
+                total != answersSeen,
+                accepting,
+                probeAnswered && ejection.probes());
+        tickedAt = now;
+        answersSeen = total;
+        lastAnswer = tick.answering() ? time.get() : lastAnswer;
+
+        long witnessInterval = Long.MAX_VALUE;
+        long mayRest = listed.size() * (long) ejection.maxPercent() / 100;
         for (Member member : service.members().all()) {
-            if (member.vacated()) {
+            Verdict before = member.verdict();
+            boolean idle = before.calm() && member.owed == 0;
+            if (member.listed() ? idle : member.gone(now) && member.waiting.isEmpty()) {
                 continue;
             }
-            boolean was = member.silence.suspect();
-            long silent = member.silence.pass(
-                    Math.min(elapsed, LONGEST_STEP), witnessed ? Long.MAX_VALUE : UNWITNESSED, fewest);
-            boolean suspect = member.silence.suspect();
-            long grace = ejection.grace().toMillis();
-            needsProof |= !proven && suspect && silent >= Math.min(grace, UNWITNESSED);
-            if (suspect && witnessed && proven && silent >= grace && !member.ejected(now)) {
-                eject(member, () -> lose(member, now));
-            } else if (suspect != was) {
-                log.state(member, now);
+            boolean rests = before.intake() == Liveness.Intake.RESTING && !member.lost();
+            pass(member, tick, rests && --mayRest < 0);
+            Verdict after = member.verdict();
+            // A lingering instance is probed too, because another application may get its address once it stops.
+            if (after.inDoubt() || (!member.listed() && !member.gone(now))) {
+                probe(prober, member, after.confirming() ? QUICK_INTERVAL : PROBE_INTERVAL);
             }
-            boolean doubted = member.health.awaitsProbe(ejection, now);
-            needsWitness |= (doubted || silent >= UNWITNESSED) && !member.ejected(now);
-            // A lingering instance is asked too: its address is up for the taking once it stops.
-            if (suspect || doubted || !member.listed()) {
-                probe(prober, member, now);
+            if (after.refusing() && !member.lost()) {
+                witnessInterval = Math.min(witnessInterval, after.confirming() ? QUICK_INTERVAL : PROBE_INTERVAL);
+            } else if (after.inDoubt()
+                    && before.state() != Liveness.State.UP
+                    && (!member.lost() || !member.waiting.isEmpty())
+                    && (!probeAnswered || time.get() - lastAnswer >= PROBE_INTERVAL / 2)) {
+                witnessInterval = Math.min(witnessInterval, PROBE_INTERVAL);
             }
         }
-        if (needsWitness && quietMillis >= LONGEST_STEP) {
-            askWitness(prober, quietMillis, now);
-        } else if (needsProof && witnessed) {
-            askWitness(prober, unprovenMillis, now);
-            unprovenMillis += elapsed;
+        if (witnessInterval != Long.MAX_VALUE) {
+            askWitness(prober, listed, witnessInterval);
         }
     }
 
-    private void lose(Member member, long now) {
-        service.vacate(member);
-        if (probes()) {
-            member.silence.lose();
-        } else {
-            // Only a trial can find out that it is back.
-            member.silence.end();
-            member.health.eject(ejection(), now);
+    private void pass(Member member, Tick tick, boolean wakes) {
+        Ejection ejection = ejection();
+        Watch watch = member.watch;
+        // Without probes, a request or two that a client gave up on must not be enough.
+        boolean owes = !ejection.isOff() && member.owed >= (ejection.probes() ? 1 : ejection.failures());
+        member.changeLiveness(liveness -> {
+            boolean wasLost = member.lost();
+            if (liveness.pass(tick, ejection, owes, watch.blind)) {
+                member.waiting.forEach(Attempt::interrupt);
+            } else if (liveness.isBeyondProbes(tick, ejection)) {
+                service.log().probesIgnored();
+                liveness.beginTrial(tick.now());
+                member.owed = 0;
+            }
+            if (wakes) {
+                liveness.wake();
+            }
+            if (wasLost && !ejection.probes()) {
+                member.owed = 0;
+            }
+        });
+        boolean silent = member.verdict().inDoubt()
+                && tick.probesTell()
+                && !member.verdict().refusing();
+        if ((silent || watch.blind) && !member.listed() && !service.settings().readsWholeRegistry()) {
+            // After a silence, another application may have the address. Other services are not watched here, so the
+            // gateway cannot rule that out.
+            member.changePresence(next -> next.doubtedAt = Presence.NEVER);
         }
     }
 
-    /** Another instance's answer must show that the silence is not the fault of this gateway, or of its probe. */
-    private void askWitness(Prober prober, long waitedMillis, long now) {
-        List<Member> others = service.members().listed().stream()
-                .filter(member -> !member.silence.suspect() && !member.down(now))
-                .toList();
-        // The next is asked only if this one lets a second go by.
-        if (!others.isEmpty()) {
-            probe(prober, others.get((int) (waitedMillis / LONGEST_STEP % others.size())), now);
+    /**
+     * Whether a probe shows that the member is up. If no instance of the service answers probes, an accepted connection
+     * is enough.
+     */
+    private boolean acceptsProbes(Member member) {
+        Watch watch = member.watch;
+        return !member.verdict().refusing()
+                && (time.get() - watch.acceptedAt <= QUICK_INTERVAL || (watch.probing && !probeAnswered));
+    }
+
+    /**
+     * Probes another instance, to learn whether the fault is this gateway's own. The instances take turns, since any
+     * one of them may be dead too.
+     */
+    private void askWitness(Prober prober, List<Member> listed, long interval) {
+        if (time.get() - witnessAskedAt >= interval) {
+            witnessAskedAt = time.get();
+            listed.stream()
+                    .filter(member -> !member.watch.probing && member.verdict().state() == Liveness.State.UP)
+                    .min(Comparator.comparingLong(member -> member.watch.probedAt))
+                    .ifPresent(member -> probe(prober, member, 0));
         }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A probe's future does not fail.
-    private void probe(Prober prober, Member member, long now) {
-        if (!probes() || !member.silence.beginProbe(now)) {
+    private void probe(Prober prober, Member member, long interval) {
+        Watch watch = member.watch;
+        if (!ejection().probes() || watch.probing || time.get() - watch.probedAt < interval) {
             return;
         }
-        Instance asked = member.instance();
-        boolean witnessed = quietMillis < UNWITNESSED;
+        watch.probedAt = time.get();
+        watch.probing = true;
+        watch.blind = false;
+        boolean newlyOwed = (probeAnswered || !member.listed()) && Member.OWED.compareAndSet(member, 0, 1);
+        String address = member.instance().address();
         prober.probe(service, member).thenAccept(outcome -> {
-            if (asked.address().equals(member.instance().address())) {
-                probed(member, outcome, witnessed);
+            if (outcome == Outcome.OWN_FAULT) {
+                watch.blind = true;
+                Member.OWED.compareAndSet(member, newlyOwed ? 1 : 0, 0);
+            } else if (address.equals(member.instance().address())) {
+                probed(member, outcome);
             }
-            member.silence.endProbe();
+            watch.probing = false;
         });
     }
 
-    private void probed(Member member, Outcome outcome, boolean witnessed) {
+    private void probed(Member member, Outcome outcome) {
         long now = service.now();
-        if (outcome instanceof Outcome.Answered) {
-            probeAnswered = true;
-            endSilence(member);
-            disprove(member, Health.Fault.RESET);
-        } else if (outcome instanceof Outcome.Refused && !member.listed()) {
-            service.vacate(member);
-        } else if (!(outcome instanceof Outcome.Unsent) && witnessed && member.health.awaitsProbe(ejection(), now)) {
-            eject(member, () -> member.health.eject(ejection(), now));
-        } else if (!probeAnswered && witnessed && !member.silence.suspect()) {
-            log.probesIgnored();
+        if (outcome == Outcome.REFUSED) {
+            member.vacate();
         }
-    }
-
-    /** Ejects the member in the given way, if {@code max-percent} leaves room. */
-    private synchronized void eject(Member member, Runnable how) {
-        long now = service.now();
-        List<Member> listed = service.members().listed();
-        long ejected = listed.stream().filter(each -> each.ejected(now)).count();
-        // A lingering member takes no new sessions, so ejecting it costs the fleet nothing.
-        boolean room = !member.listed() || (double) (ejected + 1) <= ejection().maxShare() * listed.size() + 1e-9;
-        if (room && !member.ejected(now)) {
-            how.run();
+        // A forwarder in front of a dead process accepts the connection and closes it.
+        boolean refused = outcome == Outcome.REFUSED || (outcome == Outcome.RESET && probeAnswered);
+        if (outcome.reached() || (outcome == Outcome.RESET && !refused)) {
+            member.watch.acceptedAt = time.get();
         }
-        log.state(member, now);
-    }
-
-    private boolean probes() {
-        return hasProber && ejection().probes();
+        member.changeLiveness(liveness -> {
+            if (outcome == Outcome.ANSWERED) {
+                probeAnswered = true;
+                answers.increment();
+                member.owed = 0;
+                liveness.heard(now);
+            } else if (refused) {
+                liveness.refused(ejection(), false, now);
+            } else {
+                liveness.unanswered();
+            }
+        });
     }
 
     private Ejection ejection() {

@@ -1,7 +1,10 @@
 package dev.gatewaylb.ring.internal.cluster;
 
 import dev.gatewaylb.ring.pin.Pin;
+import java.time.Duration;
 import java.util.Set;
+import java.util.function.ToIntFunction;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,40 +12,65 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key null for a request that takes its turn, or that has only a pin
  * @param claims whether placing the request pins it
- * @param sharedPins whether the pin may come from another gateway
+ * @param sharedTtl the lifetime of a pin that may come from another gateway; null if it is this gateway's own
  * @param failover whether a session may go elsewhere while its instance is unavailable
  * @param eligible the identities that the application's suppliers allow; null allows all
  * @param tried the request's earlier attempts, latest first
  * @param turn counts the route's requests that had neither key nor pin
  * @param load null without a {@code load-factor}
  * @param rebalance null unless the route does
+ * @param version the version that the request matches or names
+ * @param refusedAt when each member refused to begin this session, or 0; null if none did
+ * @param seating null unless placing the request takes a seat
  */
 public record Query(
         @Nullable String key,
         @Nullable Pin pin,
         boolean claims,
-        boolean sharedPins,
+        @Nullable Duration sharedTtl,
         boolean failover,
         @Nullable Set<String> eligible,
         @Nullable Tried tried,
         long turn,
         @Nullable Load load,
-        @Nullable Rebalance rebalance) {
+        @Nullable Rebalance rebalance,
+        @Nullable String version,
+        @Nullable ToLongFunction<Member> refusedAt,
+        @Nullable Seating seating) {
 
-    /** An earlier attempt, and whether its instance refused the connection. */
+    /** Each member's live sessions, and whether the one with the fewest comes before the ring's choice. */
+    public record Seating(ToIntFunction<Member> sessions, boolean fewest) {}
+
+    /** For a new session that nothing but the suppliers narrows. */
+    static Query of(@Nullable String key, @Nullable Set<String> eligible) {
+        return new Query(key, null, key != null, null, true, eligible, null, 0, null, null, null, null, null);
+    }
+
+    /** An earlier attempt, and whether its instance refused the connection and is given up on. */
     public record Tried(
-            Member member, boolean refused, @Nullable Tried earlier) {}
+            Member member, boolean refused, @Nullable Tried earlier) {
+
+        /** Only those of these attempts that were refused. */
+        public @Nullable Tried refusals() {
+            Tried rest = earlier == null ? null : earlier.refusals();
+            return refused ? new Tried(member, true, rest) : rest;
+        }
+    }
 
     /** The {@code load-factor}, with the requests in flight for this key. */
     public record Load(double factor, int ofKey) {}
 
     /**
-     * A rebalance that takes so many {@code millis}, after a change at {@code since}. Each key's turn comes round by the
-     * wall clock, so gateways agree on it whenever they saw the change, and further changes starve no key.
+     * A rebalance that lasts {@code millis}, after a change of instances at {@code since}. Each key's turn recurs by
+     * the wall clock. So gateways agree on it even if they saw the change at different times, and further changes
+     * cannot put it off.
      */
     public record Rebalance(long millis, long since) {
 
-        /** A pin from after the change was made by a gateway that knew as much or more, and so stays. */
+        /**
+         * Whether the key's turn has come. A pin that is newer than the change stays, since the gateway that made it
+         * had a list at least as new.
+         */
         boolean isDue(Pin pin, long position, long now) {
             return pin.created() <= since
                     && now > since + Math.floorMod(Fraction.ofTime(position, millis) - since, millis);
@@ -60,13 +88,16 @@ public record Query(
                 key,
                 pin,
                 claims,
-                sharedPins,
+                sharedTtl,
                 failover,
                 eligible,
                 new Tried(member, true, tried),
                 turn,
                 load,
-                rebalance);
+                rebalance,
+                version,
+                refusedAt,
+                seating);
     }
 
     @Nullable
@@ -78,12 +109,15 @@ public record Query(
         return attempt;
     }
 
-    boolean wasRefusedBy(Member member) {
-        Tried attempt = attemptOn(member);
+    boolean wasRefusedBy(@Nullable Member member) {
+        Tried attempt = member == null ? null : attemptOn(member);
         return attempt != null && attempt.refused();
     }
 
-    /** Suppliers no longer list a lingering member, and that is no verdict on it. */
+    /**
+     * Whether the suppliers allow the member. A lingering member is always allowed, because the suppliers no longer see
+     * it.
+     */
     boolean allows(Member member) {
         return eligible == null || !member.listed() || eligible.contains(member.id());
     }

@@ -18,22 +18,26 @@ public enum Reason {
     GONE,
     /** The pinned instance is ejected or fails its health check, so the pin moves. */
     EJECTED,
-    /** An instance did not accept this request's connection. If it is the pinned one, the pin moves. */
+    /** An instance did not accept this request's connection. If it is the pinned one, it is lost and the pin moves. */
     REFUSED,
     /** The pinned instance's drain is at its deadline, so the pin moves. */
     DRAINED,
     /** The pinned instance's version is recalled, so the pin moves. */
     RECALLED,
+    /** The split's match chose the version. A pin to another version moves. */
+    MATCHED,
     /** The route rebalances and the key's owner is another instance, so the pin moves there. */
     REBALANCED,
     /** An earlier attempt of this request failed on another instance. The pin stays. */
     RETRY,
     /** The application's instance suppliers left the pinned instance out for this request. The pin stays. */
     FILTERED,
-    /** The pin names an instance that this gateway may not have seen yet. The pin stays. */
+    /** Another gateway may know the session's pin or its instance, and this one cannot find out now. The pin stays. */
     LAGGING,
     /** The key's instance cannot serve, and the route allows no other. The pin stays. */
     UNAVAILABLE,
+    /** Every instance that could take the session has as many as it may. */
+    FULL,
     /** No instance is left to try. */
     NO_INSTANCE;
 
@@ -56,6 +60,6 @@ public enum Reason {
 
     /** Whether it is a move that the operator asked for. */
     public boolean asked() {
-        return this == DRAINED || this == RECALLED || this == REBALANCED;
+        return this == DRAINED || this == RECALLED || this == MATCHED || this == REBALANCED;
     }
 }

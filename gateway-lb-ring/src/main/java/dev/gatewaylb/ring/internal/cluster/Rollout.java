@@ -15,14 +15,16 @@ final class Rollout {
     }
 
     /** The service's lock is held. Call it before requests can see these members. */
-    void review(Members members, ServiceSettings settings, long now) {
+    void review(Members members, long now) {
         Versions versions = members.versions();
         for (Member member : members.all()) {
             Versions.Version version = versions.of(member);
-            member.retirement.recalled = version != null && version.recalled();
-            member.retirement.shareless =
-                    member.retirement.recalled || (versions.divide() && (version == null || version.shareNow() == 0));
-            member.retirement.review(member, settings.drainTimeout(), now);
+            member.changePresence(next -> {
+                next.recalled = version != null && version.recalled();
+                next.exclusive = version != null && version.exclusive();
+                next.shareless = next.recalled
+                        || (versions.divide() && !next.exclusive && (version == null || version.shareNow() == 0));
+            });
         }
 
         HashStream64 hash =
@@ -40,7 +42,8 @@ final class Rollout {
             shape = hash.getAsLong();
             changedAt = now;
         }
-        // Only after that, or a rebalance would send it at once all the keys whose turn has come since the last change.
+        // Members become settled only after the change is noted. Otherwise a rebalance would at once send them every
+        // key whose turn has passed since the previous change.
         for (int node = 0; node < active.length; node++) {
             members.listed().get(node).settled = active[node];
         }

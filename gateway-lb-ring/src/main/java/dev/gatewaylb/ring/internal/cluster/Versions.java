@@ -31,8 +31,15 @@ public final class Versions {
      * @param name empty for the instances that name none
      * @param share its part of the sum of the shares; null if it is not listed
      * @param shareNow its part of the new sessions, once versions that are recalled or have no instances have given up theirs
+     * @param exclusive whether it serves only the requests that match it
      */
-    public record Version(String name, @Nullable Double share, double shareNow, boolean recalled, Set<Member> members) {
+    public record Version(
+            String name,
+            @Nullable Double share,
+            double shareNow,
+            boolean recalled,
+            boolean exclusive,
+            Set<Member> members) {
 
         public boolean has(Member member) {
             return members.contains(member);
@@ -62,6 +69,8 @@ public final class Versions {
         split.shares().forEach((name, share) -> shares.put(named(name, names), share));
         Set<String> recalled =
                 split.recall().stream().map(name -> named(name, names)).collect(Collectors.toSet());
+        Set<String> matched =
+                split.match().keySet().stream().map(name -> named(name, names)).collect(Collectors.toSet());
         for (Member member : listed) {
             members.computeIfAbsent(
                             named(requireNonNullElse(member.version(), ""), names), key -> new LinkedHashSet<>())
@@ -79,17 +88,20 @@ public final class Versions {
                     partOf(shares, key),
                     requireNonNullElse(partOf(taking, key), 0.0),
                     recalled.contains(key),
+                    split.isExclusive(name),
                     members.getOrDefault(key, Set.of()));
             byKey.put(key, version);
             version.members().forEach(member -> byMember.put(member, version));
             if (taking.containsKey(key)) {
                 contenders.add(new Contender(version, Hashing.xxh3_64().hashCharsToLong(key)));
-                if (version.members().size() * RARE < listed.size()) {
-                    int[] nodes = IntStream.range(0, listed.size())
-                            .filter(node -> version.has(listed.get(node)))
-                            .toArray();
-                    ownPlacements.put(name, placement.only(nodes));
-                }
+            }
+            if ((taking.containsKey(key) || matched.contains(key))
+                    && !version.members().isEmpty()
+                    && version.members().size() * RARE < listed.size()) {
+                int[] nodes = IntStream.range(0, listed.size())
+                        .filter(node -> version.has(listed.get(node)))
+                        .toArray();
+                ownPlacements.put(name, placement.only(nodes));
             }
         });
     }
@@ -123,8 +135,8 @@ public final class Versions {
         return listed != null ? listed : named(member.version());
     }
 
-    @Nullable
-    Version named(@Nullable String name) {
+    /** By any spelling of its name. */
+    public @Nullable Version named(@Nullable String name) {
         return byKey.isEmpty() ? null : byKey.get(Split.key(requireNonNullElse(name, "")));
     }
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key Key sources that place this application's load-balanced WebClient, RestClient, RestTemplate and
  *     OpenFeign calls to the service: header:NAME, cookie:NAME, query:NAME or path.
- * @param sticky Where the pins of those calls live: none (the default), memory, or redis or bean:NAME to follow the gateway's.
+ * @param sticky Where the pins of those calls live: none (the default), memory, or the mode of the gateway's route to follow its pins.
  * @param group The gateway's group whose pins those calls share.
  * @param ttl Idle time after which such a pin is forgotten. Give it the gateway's value.
  * @param maxPins Ceiling of the group's local pins.

@@ -1,8 +1,9 @@
 package dev.gatewaylb.ring.internal.config;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.gatewaylb.ring.internal.Allowed;
 import java.time.Duration;
-import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -12,19 +13,16 @@ import org.springframework.util.StringUtils;
 /**
  * The cookie of {@code sticky: cookie}. It refuses attributes with which browsers would drop the cookie.
  *
- * @param secrets Another name for gateway.ring.secrets.
  * @param name The start of the cookie's name, to which each group adds its own ending.
  * @param path The cookie's Path.
- * @param domain The cookie's Domain. By default it has none.
- * @param maxAge The cookie's Max-Age, or off for a cookie that lasts as long as the browser's session.
+ * @param domain The cookie's Domain. By default, the widest that the backend's cookies have; off for none.
+ * @param maxAge The cookie's Max-Age, or off for a cookie that lasts as long as the browser's session. By default it lasts as long as the backend's cookies.
  * @param httpOnly Whether the cookie is HttpOnly.
  * @param secure Whether the cookie is Secure: true, false, or auto for only on HTTPS.
- * @param sameSite The cookie's SameSite: Lax, Strict, None, or off to leave it out.
- * @param partitioned Whether the cookie is Partitioned.
+ * @param sameSite The cookie's SameSite: Lax, Strict, None, or off to leave it out. By default, the widest that the backend's cookies have, and at least Lax.
+ * @param partitioned Whether the cookie is Partitioned. By default, if one of the backend's cookies is.
  */
 public record CookieSettings(
-        @DefaultValue List<String> secrets,
-
         @DefaultValue("ring") @Allowed(pattern = "[\\w.-]+", expected = "letters, digits, _, . and -")
         String name,
 
@@ -34,13 +32,13 @@ public record CookieSettings(
         @Allowed(off = true, pattern = DOMAIN, expected = "a domain, such as example.com") @Nullable
         String domain,
 
-        @DefaultValue("0s") @Allowed(off = true, min = 1000, expected = "at least 1s, or off")
+        @Allowed(off = true, min = 1000, expected = "at least 1s, or off") @Nullable
         Duration maxAge,
 
         @DefaultValue("true") boolean httpOnly,
         @DefaultValue("auto") Secure secure,
-        @DefaultValue("Lax") @Allowed(off = true) SameSite sameSite,
-        @DefaultValue("false") boolean partitioned) {
+        @Allowed(off = true) @Nullable SameSite sameSite,
+        @Nullable Boolean partitioned) {
 
     public static final String HOW_TO_MAKE_A_SECRET = "make one with: openssl rand -base64 32";
 
@@ -63,16 +61,15 @@ public record CookieSettings(
     }
 
     public CookieSettings {
-        domain = StringUtils.hasLength(domain) ? domain : null;
 
         boolean hostOnly = hasPrefix(name, "__host-");
-        if (hostOnly && domain != null) {
+        if (hostOnly && domain != null && !domain.isEmpty()) {
             throw new Setting(PREFIX + "domain", domain).wrong("left out with a name that starts with __Host-");
         }
         if (hostOnly && !path.equals("/")) {
             throw new Setting(PREFIX + "path", path).wrong("/ with a name that starts with __Host-");
         }
-        if (partitioned || sameSite == SameSite.NONE || hostOnly || hasPrefix(name, "__secure-")) {
+        if (Boolean.TRUE.equals(partitioned) || sameSite == SameSite.NONE || hostOnly || hasPrefix(name, "__secure-")) {
             if (secure == Secure.FALSE) {
                 throw new Setting(PREFIX + "secure", "false")
                         .wrong("true with same-site: None, partitioned or a name that starts with __");
@@ -86,9 +83,24 @@ public record CookieSettings(
         return (name + '-').toLowerCase(Locale.ROOT).startsWith(prefix);
     }
 
+    /** These settings, with the given attributes wherever nothing is set and nothing that is set forbids them. */
+    public CookieSettings orElse(
+            String otherDomain, Duration otherMaxAge, SameSite otherSameSite, boolean otherPartitioned) {
+        boolean plain = secure == Secure.FALSE;
+        return new CookieSettings(
+                name,
+                path,
+                domain != null || hasPrefix(name, "__host-") ? domain : otherDomain,
+                requireNonNullElse(maxAge, otherMaxAge),
+                httpOnly,
+                secure,
+                requireNonNullElse(sameSite, plain && otherSameSite == SameSite.NONE ? SameSite.OFF : otherSameSite),
+                requireNonNullElse(partitioned, otherPartitioned && !plain));
+    }
+
     /** The value of a {@code Set-Cookie} header. */
     public String header(String cookieName, String value, boolean https) {
-        return header(cookieName, value, https, maxAge.isZero() ? Duration.ofSeconds(-1) : maxAge);
+        return header(cookieName, value, https, maxAge == null || maxAge.isZero() ? Duration.ofSeconds(-1) : maxAge);
     }
 
     /** The {@code Set-Cookie} line that deletes the cookie. */
@@ -99,15 +111,15 @@ public record CookieSettings(
     private String header(String cookieName, String value, boolean https, Duration age) {
         return ResponseCookie.from(cookieName, value)
                 .path(path)
-                .domain(domain)
+                .domain(StringUtils.hasLength(domain) ? domain : null)
                 .maxAge(age)
                 .httpOnly(httpOnly)
                 .secure(secure == Secure.AUTO ? https : secure == Secure.TRUE)
                 .sameSite(
-                        sameSite == SameSite.OFF
+                        sameSite == null || sameSite == SameSite.OFF
                                 ? null
                                 : StringUtils.capitalize(sameSite.name().toLowerCase(Locale.ROOT)))
-                .partitioned(partitioned)
+                .partitioned(Boolean.TRUE.equals(partitioned))
                 .build()
                 .toString();
     }
@@ -117,11 +129,6 @@ public record CookieSettings(
         if (hasPrefix(name, "__host-") && !own.equals("/")) {
             throw new Setting("cookie-path", own).wrong("/ with a cookie whose name starts with __Host-");
         }
-        return new CookieSettings(secrets, name, own, domain, maxAge, httpOnly, secure, sameSite, partitioned);
-    }
-
-    @Override
-    public String toString() {
-        return "CookieSettings[name=" + name + "]";
+        return new CookieSettings(name, own, domain, maxAge, httpOnly, secure, sameSite, partitioned);
     }
 }

@@ -16,6 +16,7 @@ import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.convert.ConversionException;
 import org.springframework.core.convert.support.DefaultConversionService;
 import org.springframework.util.NumberUtils;
+import org.springframework.util.unit.DataSize;
 
 /** Reads the values that Boot would refuse, such as {@code off}, or misread, such as a duration without a unit. */
 public final class PropertyValues {
@@ -37,6 +38,7 @@ public final class PropertyValues {
     private static boolean reads(Bindable<?> target) {
         Class<?> type = target.getType().toClass();
         return type == Duration.class
+                || type == DataSize.class
                 || type == Double.class
                 || type.isEnum()
                 || target.getAnnotation(Allowed.class) != null;
@@ -54,6 +56,9 @@ public final class PropertyValues {
         if (type == Duration.class) {
             return duration(value, allowed);
         }
+        if (type == DataSize.class) {
+            return value.size();
+        }
         if (type == Double.class) {
             return share(value);
         }
@@ -62,7 +67,7 @@ public final class PropertyValues {
         }
         if (type.isEnum()) {
             List<String> choices = Stream.of(type.getEnumConstants())
-                    .map(each -> each.toString().toLowerCase(Locale.ROOT))
+                    .map(each -> each.toString().toLowerCase(Locale.ROOT).replace('_', '-'))
                     .toList();
             // YAML turns off into false, while none may be a choice of its own.
             String choice = off && value.text().equals("false") ? "off" : value.oneOf(choices.toArray(String[]::new));
@@ -101,11 +106,7 @@ public final class PropertyValues {
     }
 
     private static Duration duration(Setting value, Allowed allowed) {
-        // A bare number is milliseconds, as elsewhere in Spring, only where it is too large to mean seconds.
-        boolean millis = value.text().matches("\\d{1,9}") && Long.parseLong(value.text()) * 1000 > allowed.max();
-        Duration duration = millis
-                ? Duration.ofMillis(Long.parseLong(value.text()))
-                : allowed.off() ? value.durationOrOff() : value.duration();
+        Duration duration = allowed.off() ? value.durationOrOff() : value.duration();
         if (!duration.isZero() && (duration.toMillis() < allowed.min() || duration.toMillis() > allowed.max())) {
             throw value.wrong(allowed.expected());
         }

@@ -1,38 +1,42 @@
 package dev.gatewaylb.ring.internal.config;
 
-import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyState;
 
 /** Decodes the secrets that seal cookies and ids. Its errors never show a value. */
 public final class Secrets {
 
     private static final String NAME = RingProperties.PREFIX + ".secrets";
-    private static final String OLDER_NAME = RingProperties.PREFIX + ".cookie.secrets";
+    private static final ConfigurationPropertyName REFUSED =
+            ConfigurationPropertyName.of(RingProperties.PREFIX + ".cookie.secrets");
 
-    /** The properties that hold them. */
-    public static final List<String> NAMES = List.of(NAME, OLDER_NAME);
+    /** The properties to mask. One that a refresh has refused stays in the environment, so it is among them. */
+    public static final List<String> NAMES = List.of(NAME, REFUSED.toString());
 
     private static final int BYTES = 32;
 
     private Secrets() {}
 
-    /** Those that are not blank, under either name. */
-    public static List<byte[]> of(RingProperties properties) {
-        List<byte[]> keys = decode(NAME, properties.secrets());
-        List<byte[]> older = decode(OLDER_NAME, properties.cookie().secrets());
-        if (!keys.isEmpty() && !older.isEmpty() && !Arrays.deepEquals(keys.toArray(), older.toArray())) {
-            throw new IllegalArgumentException(
-                    NAME + " and " + OLDER_NAME + " are two names for one setting, but differ; set only " + NAME);
+    /**
+     * Refuses secrets under {@code cookie}, and says where they belong. The check for unknown properties is not enough,
+     * because it passes over environment variables, and secrets often come from one.
+     */
+    public static void refuseMisplaced(ConfigurationPropertySource source) {
+        if (source.getConfigurationProperty(REFUSED) != null
+                || source.containsDescendantOf(REFUSED) == ConfigurationPropertyState.PRESENT) {
+            throw new IllegalArgumentException(REFUSED + " is unknown; put the same secrets in " + NAME);
         }
-        return keys.isEmpty() ? older : keys;
     }
 
-    private static List<byte[]> decode(String property, List<String> written) {
+    /** Those that are not blank. */
+    public static List<byte[]> decode(List<String> written) {
         return IntStream.range(0, written.size())
                 .filter(i -> !written.get(i).isBlank())
-                .mapToObj(i -> decode(property + '[' + i + ']', written.get(i)))
+                .mapToObj(i -> decode(NAME + '[' + i + ']', written.get(i)))
                 .toList();
     }
 

@@ -8,6 +8,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.convert.DurationStyle;
+import org.springframework.util.unit.DataSize;
 
 /** One value as a user typed it. Each reader's error names the setting, the value and what would be right. */
 public record Setting(String name, String text) {
@@ -75,6 +76,16 @@ public record Setting(String name, String text) {
         } catch (IllegalArgumentException | ArithmeticException e) {
             return null;
         }
+    }
+
+    /** As people write one, with or without the B. */
+    public DataSize size() {
+        String compact = text.replace(" ", "").toUpperCase(Locale.ROOT).replaceFirst("(?<=[KM])(IB)?$", "B");
+        DataSize size = compact.matches("\\d{1,9}[KM]?B") ? DataSize.parse(compact) : DataSize.ofBytes(0);
+        if (size.toKilobytes() < 1 || size.compareTo(DataSize.ofMegabytes(1024)) > 0) {
+            throw wrong("a size from 1KB to 1024MB with its unit, such as 512KB or 4MB");
+        }
+        return size;
     }
 
     public long whole(long least, long most) {

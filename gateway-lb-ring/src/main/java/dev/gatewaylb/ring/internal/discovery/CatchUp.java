@@ -8,7 +8,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
-/** Reads the registry ahead of time when a pin from another gateway names an instance that is not known here. */
+/** Looks for an instance that a pin from another gateway names and that is not known here: in the registry, then elsewhere. */
 final class CatchUp {
 
     /** The longest that a request waits; a registry that is slower has its answer ready for a later one. */
@@ -26,11 +26,13 @@ final class CatchUp {
     }
 
     /** Completes after a read that began later than the first request for this instance in this second. */
-    synchronized CompletableFuture<Void> lookFor(String instance) {
+    synchronized CompletableFuture<Void> lookFor(String instance, Runnable follow) {
         if (asked.size() < MOST_PER_SECOND && !asked.containsKey(instance)) {
             // Requests go on from here, which they must not do on the thread that rebuilds rings.
             latest = nextRead.asMono()
                     .timeout(TIMEOUT, Mono.empty())
+                    .publishOn(Schedulers.boundedElastic())
+                    .then(Mono.<Void>fromRunnable(follow))
                     .publishOn(Schedulers.parallel())
                     .toFuture();
             asked.put(instance, latest);

@@ -37,6 +37,7 @@ public final class Discovery implements AutoCloseable {
     private final RouteRegistry rings;
     private final LoadBalancerClientFactory clients;
     private final Warnings warnings;
+    private final LingerWatch lingers;
     private final Map<Service, ServiceWatch> watches = new ConcurrentHashMap<>();
 
     // Threads of its own, so that a registry that hangs starves nothing else. The one updater builds every ring.
@@ -48,7 +49,8 @@ public final class Discovery implements AutoCloseable {
     private CompletableFuture<Void> lastStart = CompletableFuture.completedFuture(null);
     private long ticks;
 
-    public Discovery(RouteRegistry rings, LoadBalancerClientFactory clients, Warnings warnings) {
+    public Discovery(RouteRegistry rings, LoadBalancerClientFactory clients, Warnings warnings, LingerWatch lingers) {
+        this.lingers = lingers;
         this.rings = rings;
         this.clients = clients;
         this.warnings = warnings;
@@ -67,7 +69,7 @@ public final class Discovery implements AutoCloseable {
         }
         for (Service service : services) {
             if (!watches.containsKey(service)) {
-                ServiceWatch watch = new ServiceWatch(service, warnings, updater, readers);
+                ServiceWatch watch = new ServiceWatch(service, warnings, lingers, updater, readers);
                 watches.put(service, watch);
                 // Contexts start in turn, so that the first is ready soon. A slow one loses its turn after a second.
                 lastStart = lastStart.thenCompose(
@@ -88,6 +90,11 @@ public final class Discovery implements AutoCloseable {
     public @Nullable SupplierChain suppliers(Service service) {
         ServiceWatch watch = watches.get(service);
         return watch == null ? null : watch.chain();
+    }
+
+    public RegistryStatus status(Service service) {
+        ServiceWatch watch = watches.get(service);
+        return watch == null ? RegistryStatus.UNREAD : watch.status();
     }
 
     private void tick() {

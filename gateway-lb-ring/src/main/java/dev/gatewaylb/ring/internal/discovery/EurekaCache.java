@@ -60,7 +60,7 @@ final class EurekaCache implements RegistryAdapter.Corrector {
                 || netflix.getApplications().getAppsHashCode() != null;
     }
 
-    /** On our clock. Only Netflix's own implementation tells. */
+    /** When the client last fetched, by our clock. Only Netflix's own implementation tells that. */
     private long fetchedAt(EurekaClient client) {
         if (!(client instanceof DiscoveryClient netflix)) {
             return service.now();

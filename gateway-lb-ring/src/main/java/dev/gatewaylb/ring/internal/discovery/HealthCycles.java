@@ -40,7 +40,7 @@ final class HealthCycles {
     private @Nullable List<ServiceInstance> latest;
     private boolean stopped;
     private long cycleBegan;
-    private volatile long listedAt;
+    private long lists;
 
     HealthCycles(Service service, LoadBalancerProperties.HealthCheck settings) {
         this.service = service;
@@ -61,7 +61,8 @@ final class HealthCycles {
         latest = alive;
         stopped = false;
         if (alive.isEmpty()) {
-            // Spring says the same of a failing registry, and where no instance is healthy the last ones serve anyway.
+            // Spring also emits an empty list when the registry fails. And if no instance is healthy, the last healthy
+            // ones should serve anyway.
             thisCycle.addAll(lastCycle);
             whole = null;
             return;
@@ -97,12 +98,15 @@ final class HealthCycles {
         lastCycle = Set.of();
         checked = Set.of();
         missingSince = Map.of();
-        service.members().all().forEach(member -> service.healthChecked(member, null));
+        service.members().all().forEach(member -> member.healthChecked(null));
     }
 
     /** The ring has read the list that the checks run on. That the list may be a stale copy is no matter here. */
-    void listed() {
-        listedAt = service.now();
+    synchronized void listed() {
+        lists++;
+        if (!missingSince.isEmpty()) {
+            tellMembers();
+        }
     }
 
     /** One that has never passed may not have been checked yet. It gets no new sessions, but serves its pins. */
@@ -113,7 +117,7 @@ final class HealthCycles {
         for (Member member : listed) {
             if (healthy.contains(member.id()) || checked.contains(member.id())) {
                 seen.add(member.id());
-                service.healthChecked(member, verdict(member, missing));
+                member.healthChecked(verdict(member, missing));
             }
         }
         checked = seen;
@@ -128,11 +132,16 @@ final class HealthCycles {
         if (healthy.contains(member.id())) {
             return true;
         }
-        long since = missingSince.getOrDefault(member.id(), service.now());
+        long since = missingSince.getOrDefault(member.id(), lists);
         missing.put(member.id(), since);
         boolean hidden = RegisteredInstance.isOutOfService(RegisteredInstance.sourceOf(member));
-        boolean mayLinger = !service.settings().linger().isZero() && listedAt <= since;
+        boolean mayLinger = !service.settings().linger().isZero() && lists == since;
         return (hidden || mayLinger) ? null : false;
+    }
+
+    /** Whether a verdict waits for the registry to say that the instance is still listed. */
+    synchronized boolean awaitsList() {
+        return missingSince.containsValue(lists);
     }
 
     /** The instances that passed this cycle or the last; empty before any has. */

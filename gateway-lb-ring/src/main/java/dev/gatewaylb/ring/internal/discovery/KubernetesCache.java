@@ -65,7 +65,10 @@ final class KubernetesCache implements RegistryAdapter.Corrector {
         return instances;
     }
 
-    /** Its last annotation may really be gone. But to lose a {@code ring-id} by mistake would move every session. */
+    /**
+     * Whether to keep a pod's last metadata although none is listed now. The fetch may have failed, and losing a
+     * {@code ring-id} by mistake would move every session.
+     */
     private boolean doubtsRemoval(Pod pod, long now) {
         return RegisteredInstance.hasRingId(pod.instance())
                 || now - pod.trustedAt() < service.settings().emptyGrace().toMillis();

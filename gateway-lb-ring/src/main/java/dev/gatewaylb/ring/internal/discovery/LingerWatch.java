@@ -4,19 +4,16 @@ import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Members;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
+import dev.gatewaylb.ring.pin.Pin;
 import java.time.Duration;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.WeakHashMap;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
@@ -24,7 +21,6 @@ import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.cloud.client.DefaultServiceInstance;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.discovery.DiscoveryClient;
 import org.springframework.cloud.client.discovery.ReactiveDiscoveryClient;
@@ -35,8 +31,8 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Keeps a linger to its own instance. Where a service has a linger, it reads the whole registry, and ends the linger of one
- * whose address another has taken. It also lets a gateway that starts during a linger join in.
+ * Keeps a linger to its own instance: it ends the linger of one whose address another service lists. It knows the services
+ * that routes name. Where a service's linger is not the default, it reads the rest of the registry too.
  */
 public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
 
@@ -47,9 +43,9 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
 
     private static final long RETRY_INTERVAL = Duration.ofSeconds(1).toNanos();
     private static final int READS_AT_ONCE = 4;
-    private static final Pattern ADDRESS = Pattern.compile("(.+):(\\d{1,5})");
 
     private final RouteRegistry registry;
+    private final Hearsay hearsay;
     private final ObjectProvider<ReactiveDiscoveryClient> reactive;
     private final ObjectProvider<DiscoveryClient> blocking;
     private final AtomicBoolean reading = new AtomicBoolean();
@@ -59,8 +55,8 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
     /** The instances of the services that no route names; null until they have been read. */
     private volatile @Nullable List<Listing> others;
 
-    /** For each member, the services that listed its address while it was listed itself. Those are its own. */
-    private final Map<Member, Set<String>> aliases = Collections.synchronizedMap(new WeakHashMap<>());
+    /** For each lingering member, the services that listed its address as it left. Those are the same application. */
+    private Map<Member, Set<String>> aliases = Map.of();
 
     private record Listing(String service, ServiceInstance instance) {
 
@@ -69,7 +65,8 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
         }
     }
 
-    public LingerWatch(RouteRegistry registry, BeanFactory beans) {
+    public LingerWatch(RouteRegistry registry, Hearsay hearsay, BeanFactory beans) {
+        this.hearsay = hearsay;
         this.registry = registry;
         this.readAt = registry.clock().nanos() - RETRY_INTERVAL;
         this.reactive = beans.getBeanProvider(ReactiveDiscoveryClient.class);
@@ -84,14 +81,17 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
     /** One thread calls it, several times a second. */
     public void tick() {
         long now = registry.clock().millis();
-        List<Service> concerned = registry.services().values().stream()
-                .filter(service -> now < service.lateLingerEnd()
-                        || lingering(service).findAny().isPresent())
+        List<Service> readers = registry.services().values().stream()
+                .filter(service -> service.settings().readsWholeRegistry())
                 .toList();
-        if (concerned.isEmpty() && withLinger().findAny().isEmpty()) {
+        if (readers.isEmpty()) {
             others = null;
             return;
         }
+        List<Service> concerned = readers.stream()
+                .filter(service -> now < service.identities().lateLingerEnd()
+                        || lingering(service).findAny().isPresent())
+                .toList();
         long interval = concerned.stream()
                 .mapToLong(service -> service.settings().refreshInterval().toNanos())
                 .min()
@@ -102,26 +102,13 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
             changed = false;
             readOthers();
         }
-        for (Service service : concerned) {
-            service.onLateLinger(
-                    id -> CompletableFuture.runAsync(() -> adopt(service, id), Schedulers.boundedElastic()::schedule));
-            lingering(service)
-                    .filter(member -> isTaken(
-                            RegisteredInstance.sourceOf(member), service, aliases.getOrDefault(member, Set.of())))
-                    .forEach(service::vacate);
-        }
     }
 
     private static Stream<Member> lingering(Service service) {
         Members members = service.members();
         return members.all().size() == members.listed().size()
                 ? Stream.empty()
-                : members.all().stream().filter(member -> !member.listed() && !member.vacated());
-    }
-
-    private Stream<Service> withLinger() {
-        return registry.services().values().stream()
-                .filter(service -> !service.settings().linger().isZero());
+                : members.all().stream().filter(member -> !member.listed() && !member.gone(service.now()));
     }
 
     private Stream<Listing> listings() {
@@ -131,46 +118,39 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
         return Stream.concat(routed, Objects.requireNonNullElse(others, List.<Listing>of()).stream());
     }
 
-    /** One application may be registered as two services, and leave only one. Call it when members have changed. */
-    public void noteAliases() {
-        if (withLinger().findAny().isPresent()) {
-            Map<String, Set<String>> byAddress = listings()
-                    .collect(Collectors.groupingBy(
-                            Listing::address, Collectors.mapping(Listing::service, Collectors.toSet())));
-            withLinger()
-                    .flatMap(service -> service.members().listed().stream())
-                    .forEach(member -> aliases.put(
-                            member, byAddress.getOrDefault(member.instance().address(), Set.of())));
-        }
-    }
-
-    private boolean isTaken(ServiceInstance lingering, Service own, Set<String> ownAliases) {
+    private Map<String, Set<String>> servicesByAddress() {
         return listings()
-                .filter(each -> each.instance().getPort() == lingering.getPort()
-                        && Objects.equals(each.instance().getHost(), lingering.getHost()))
-                .anyMatch(each -> !each.service().equals(own.id()) && !ownAliases.contains(each.service()));
+                .collect(Collectors.groupingBy(
+                        Listing::address, Collectors.mapping(Listing::service, Collectors.toSet())));
     }
 
-    /** Where instances have no {@code ring-id}, a pin names the address itself. */
-    private void adopt(Service service, String id) {
-        Matcher address = ADDRESS.matcher(id);
-        List<Member> peers = service.members().listed();
-        if (others == null
-                || !address.matches()
-                || peers.isEmpty()
-                || peers.stream()
-                        .anyMatch(peer -> !peer.id().equals(peer.instance().address()))) {
+    /** Ends the lingers whose address has changed hands. Call it whenever a list has changed. */
+    public synchronized void review() {
+        List<Member> lingering = registry.services().values().stream()
+                .flatMap(LingerWatch::lingering)
+                .toList();
+        Map<String, Set<String>> byAddress = lingering.isEmpty() ? Map.of() : servicesByAddress();
+        Map<Member, Set<String>> next = new HashMap<>();
+        for (Member member : lingering) {
+            Set<String> there = byAddress.getOrDefault(member.instance().address(), Set.of());
+            next.put(member, aliases.getOrDefault(member, there));
+            if (!aliases.getOrDefault(member, there).containsAll(there)) {
+                member.vacate();
+            }
+        }
+        aliases = next;
+    }
+
+    /** Looks for a pin's instance at the other gateways, and else at its address if it names one. Keep it off event loops. */
+    void follow(Service service, Pin pin, Duration ttl) {
+        RegisteredInstance instance = RegisteredInstance.atAddress(pin.instance(), service);
+        if ((instance != null && servicesByAddress().containsKey(instance.address()))
+                || hearsay.follow(service, pin, ttl)
+                || instance == null) {
             return;
         }
-        ServiceInstance instance = new DefaultServiceInstance(
-                id,
-                service.id(),
-                address.group(1),
-                Integer.parseInt(address.group(2)),
-                RegisteredInstance.sourceOf(peers.get(0)).isSecure());
-        if (!isTaken(instance, service, Set.of())) {
-            service.adopt(RegisteredInstance.of(instance, warning -> {}));
-        }
+        boolean searched = service.settings().readsWholeRegistry() && others != null;
+        service.adopt(instance, pin, ttl, searched ? Service.Witness.REGISTRY : Service.Witness.PIN);
     }
 
     private void readOthers() {
@@ -187,7 +167,7 @@ public final class LingerWatch implements ApplicationListener<HeartbeatEvent> {
                 .subscribe(
                         instances -> {
                             others = instances;
-                            noteAliases();
+                            review();
                         },
                         error -> LOG.debug("The other services could not be read", error));
     }

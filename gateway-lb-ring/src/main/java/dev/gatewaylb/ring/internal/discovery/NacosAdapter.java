@@ -8,6 +8,7 @@ import com.alibaba.nacos.api.naming.pojo.Instance;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import java.util.List;
 import java.util.Map;
+import org.springframework.beans.BeanUtils;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 
@@ -17,7 +18,7 @@ final class NacosAdapter implements RegistryAdapter {
 
     @Override
     public Status status(ServiceInstance instance) {
-        return entry(instance, HIDDEN).isEmpty() ? Status.UP : Status.OUT_OF_SERVICE;
+        return Status.named(entry(instance, HIDDEN));
     }
 
     /** Nacos gives every instance a weight, so only a {@code weight} in the metadata is sure to be meant. */
@@ -34,12 +35,16 @@ final class NacosAdapter implements RegistryAdapter {
         return manager == null || properties == null ? answer -> answer : new NacosCache(service, manager, properties);
     }
 
-    /** The entry for a healthy instance that the client leaves out. */
+    /** The entry for an instance that the client leaves out. */
     static ServiceInstance hidden(Instance instance, String service) {
-        // The starter converts no instance that is offline.
-        instance.setEnabled(true);
-        ServiceInstance entry = NacosServiceDiscovery.hostToServiceInstance(instance, service);
-        entry.getMetadata().put(HIDDEN, "true");
+        Status status = instance.isHealthy() ? Status.OUT_OF_SERVICE : Status.DOWN;
+        // The starter converts no instance that is offline or unhealthy.
+        Instance copy = new Instance();
+        BeanUtils.copyProperties(instance, copy);
+        copy.setEnabled(true);
+        copy.setHealthy(true);
+        ServiceInstance entry = NacosServiceDiscovery.hostToServiceInstance(copy, service);
+        entry.getMetadata().put(HIDDEN, status.name());
         return entry;
     }
 

@@ -111,7 +111,7 @@ final class NacosCache implements RegistryAdapter.Corrector {
         listed.forEach(each -> addresses.add(RegisteredInstance.address(each)));
         for (Instance each :
                 Stream.concat(online.stream(), adminList.instances()).toList()) {
-            if (addresses.add(each.toInetAddr()) && each.isHealthy()) {
+            if (addresses.add(each.toInetAddr())) {
                 all.add(NacosAdapter.hidden(each, service.id()));
             }
         }

@@ -4,7 +4,9 @@ import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.cluster.Instance;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Members;
+import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.discovery.RegistryAdapter.Status;
+import dev.gatewaylb.ring.internal.store.Roster;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -13,27 +15,36 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.client.DefaultServiceInstance;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.core.convert.ConversionFailedException;
 import org.springframework.core.convert.support.DefaultConversionService;
 
 /** A registry's entry, with the metadata that the ring reads. */
-public record RegisteredInstance(String id, String address, double weight, boolean draining, ServiceInstance source)
+public record RegisteredInstance(
+        String id,
+        String address,
+        double weight,
+        boolean draining,
+        @Nullable Integer maxSessions,
+        ServiceInstance source)
         implements Instance {
 
     /** An identity travels in cookies. */
     private static final int LONGEST_ID = 255;
 
+    private static final Pattern ADDRESS = Pattern.compile("(.+):(\\d{1,5})");
     private static final Pattern NUMBER = Pattern.compile("\\+?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d+)?");
 
-    /** The entries that are not down. */
+    /** The entries that count as listed. */
     static List<RegisteredInstance> all(List<ServiceInstance> listed, Consumer<String> warn) {
         List<RegisteredInstance> instances = listed.stream()
-                .filter(each -> status(each) != Status.DOWN)
+                .filter(each -> status(each).compareTo(Status.OUT_OF_SERVICE) <= 0)
                 .map(each -> of(each, warn))
                 .toList();
         Map<String, String> addresses = new HashMap<>();
@@ -43,6 +54,14 @@ public record RegisteredInstance(String id, String address, double weight, boole
             }
         }
         return instances;
+    }
+
+    /** The identities that the registry calls unhealthy. */
+    static List<String> down(List<ServiceInstance> listed) {
+        return listed.stream()
+                .filter(each -> status(each) == Status.DOWN)
+                .map(RegisteredInstance::identity)
+                .toList();
     }
 
     /** Bad metadata is read as if it were absent, and reported to {@code warn}. */
@@ -55,7 +74,45 @@ public record RegisteredInstance(String id, String address, double weight, boole
         double weight = weight(id, metadata(source, "weight"), warn);
         boolean draining = draining(id, metadata(source, "ring-draining"), warn) || isOutOfService(source);
         // A weight of 0 drains. The instance keeps a place on the ring, to serve if all others drain too.
-        return new RegisteredInstance(id, address(source), weight == 0 ? 1 : weight, draining || weight == 0, source);
+        return new RegisteredInstance(
+                id,
+                address(source),
+                weight == 0 ? 1 : weight,
+                draining || weight == 0,
+                maxSessions(id, metadata(source, "ring-max-sessions"), warn),
+                source);
+    }
+
+    /** Null unless the identity is an address, as those of all the service's instances are. */
+    static @Nullable RegisteredInstance atAddress(String id, Service service) {
+        Matcher address = ADDRESS.matcher(id);
+        List<Member> peers = service.members().listed();
+        if (!address.matches()
+                || peers.isEmpty()
+                || peers.stream()
+                        .anyMatch(peer -> !peer.id().equals(peer.instance().address()))) {
+            return null;
+        }
+        boolean secure = sourceOf(peers.get(0)).isSecure();
+        int port = Integer.parseInt(address.group(2));
+        return of(new DefaultServiceInstance(id, service.id(), address.group(1), port, secure), warning -> {});
+    }
+
+    /** As another gateway lists it; null if that makes no sense. */
+    static @Nullable RegisteredInstance of(Roster.Listing listing, Service service) {
+        Matcher address = ADDRESS.matcher(listing.address());
+        if (!address.matches()) {
+            return null;
+        }
+        DefaultServiceInstance source = new DefaultServiceInstance(
+                listing.instance(),
+                service.id(),
+                address.group(1),
+                Integer.parseInt(address.group(2)),
+                listing.secure());
+        source.getMetadata().put("ring-id", listing.instance());
+        source.getMetadata().put(service.settings().split().by(), listing.version());
+        return of(source, warning -> {});
     }
 
     @Override
@@ -127,7 +184,19 @@ public record RegisteredInstance(String id, String address, double weight, boole
         }
     }
 
-    private static @Nullable String metadata(ServiceInstance source, String name) {
+    private static @Nullable Integer maxSessions(String id, @Nullable String text, Consumer<String> warn) {
+        if (text == null) {
+            return null;
+        } else if (text.matches("(?i)off|false")) {
+            return Member.NO_LIMIT;
+        } else if (text.matches("\\+?\\d{1,9}")) {
+            return Integer.valueOf(text);
+        }
+        warn.accept(bad(id, "ring-max-sessions", text, "a whole number, or off; the service's max-sessions is used"));
+        return null;
+    }
+
+    public static @Nullable String metadata(ServiceInstance source, String name) {
         Stream<Map<String, String>> own =
                 RegistryAdapters.ask(adapter -> adapter.metadata(source)).flatMap(List::stream);
         return Stream.concat(own, Stream.ofNullable(source.getMetadata()))

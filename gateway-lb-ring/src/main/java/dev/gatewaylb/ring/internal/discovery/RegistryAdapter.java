@@ -23,7 +23,9 @@ interface RegistryAdapter {
         UP,
         /** An operator took it out: it drains. */
         OUT_OF_SERVICE,
-        /** It counts as not listed. */
+        /** It counts as not listed. Eureka says so between an undrain and the instance's next heartbeat. */
+        UNKNOWN,
+        /** It is not listed, and does not linger. */
         DOWN;
 
         /** Eureka's words, which Spring Cloud also writes to ZooKeeper. */
@@ -31,6 +33,7 @@ interface RegistryAdapter {
             return switch (Objects.toString(status, "").strip().toUpperCase(Locale.ROOT)) {
                 case "", "UP" -> UP;
                 case "OUT_OF_SERVICE" -> OUT_OF_SERVICE;
+                case "UNKNOWN" -> UNKNOWN;
                 default -> DOWN;
             };
         }

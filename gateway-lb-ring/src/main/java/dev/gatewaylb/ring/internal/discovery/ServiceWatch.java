@@ -46,6 +46,7 @@ public final class ServiceWatch {
     private final Scheduler updater;
     private final Scheduler readers;
     private final CatchUp catchUp = new CatchUp(this::refresh);
+    private final ListIntake intake;
     private final AtomicBoolean wanted = new AtomicBoolean();
     private final Disposable.Composite subscriptions = Disposables.composite();
     private volatile @Nullable SupplierChain chain;
@@ -59,13 +60,19 @@ public final class ServiceWatch {
     private long lastApplied;
     private long startedAt;
 
-    ServiceWatch(Service service, Warnings warnings, Scheduler updater, Scheduler readers) {
+    ServiceWatch(Service service, Warnings warnings, LingerWatch lingers, Scheduler updater, Scheduler readers) {
         this.service = service;
         this.warnings = warnings;
         this.watchedSince = service.now();
         this.updater = updater;
         this.readers = readers;
-        service.onUnknownInstance(catchUp::lookFor);
+        this.intake = new ListIntake(service);
+        service.onUnknownInstance(
+                (pin, ttl) -> catchUp.lookFor(pin.instance(), () -> lingers.follow(service, pin, ttl)));
+    }
+
+    RegistryStatus status() {
+        return intake.status();
     }
 
     /** Null until the service's load-balancer context has started. */
@@ -119,7 +126,7 @@ public final class ServiceWatch {
     }
 
     private void warnOfSilence() {
-        Duration silence = Duration.ofMillis(service.now() - Math.max(service.lastAnswer(), watchedSince));
+        Duration silence = Duration.ofMillis(service.now() - Math.max(status().lastAnswer(), watchedSince));
         Duration polls = service.settings().refreshInterval().multipliedBy(3);
         if (failing && silence.compareTo(polls) > 0 && silence.compareTo(SHORTEST_SILENCE) > 0) {
             warnings.raise(
@@ -140,7 +147,7 @@ public final class ServiceWatch {
         long interval = service.settings().refreshInterval().toNanos();
         boolean due = wanted.get()
                 || !service.settings().equals(readWith)
-                || since >= (service.doubtsEmpty() ? Math.min(interval, STALLED) : interval);
+                || since >= (status().doubtsEmpty() ? Math.min(interval, STALLED) : interval);
         if (due && (reading == 0 || (reading < MOST_READS && since >= STALLED))) {
             read(reader);
         }
@@ -181,7 +188,7 @@ public final class ServiceWatch {
         faults.stream().filter(each -> !warned.contains(each)).forEach(each -> LOG.warn("In " + name() + ", " + each));
         warned = faults;
         SupplierChain suppliers = requireNonNull(chain);
-        service.update(instances, answer.answeredAt());
+        intake.answered(instances, RegisteredInstance.down(answer.instances()), answer.answeredAt());
         suppliers.listed();
         if (answer.stale()) {
             failed(new IllegalStateException("Its client answers from a cache that the registry no longer renews"));
@@ -192,7 +199,7 @@ public final class ServiceWatch {
         }
         feedCache();
         if (first) {
-            subscriptions.add(suppliers.followHealthChecks(service::markKnown));
+            subscriptions.add(suppliers.followHealthChecks(this::markKnown, this::refresh));
         }
     }
 
@@ -209,8 +216,13 @@ public final class ServiceWatch {
             LOG.debug("The registry's failure", error);
         }
         failing = true;
-        service.registryFailed();
-        service.markKnown();
+        intake.failed();
+        markKnown();
+    }
+
+    /** Lets the requests go that wait for the first list. */
+    private void markKnown() {
+        service.known().complete(null);
     }
 
     private String name() {
@@ -220,6 +232,6 @@ public final class ServiceWatch {
     void stop() {
         subscriptions.dispose();
         warnings.clear(Warnings.Code.REGISTRY_SILENT, service.id(), "");
-        service.markKnown();
+        markKnown();
     }
 }

@@ -151,7 +151,7 @@ public final class SupplierChain {
         }
     }
 
-    /** The filters are not shown these, which must still serve their pins. */
+    /** Adds the instances that are out of service. The filters never see them, but they must still serve their pins. */
     private Set<String> withOutOfService(Set<String> ids) {
         Set<String> hidden = outOfService;
         return hidden.isEmpty()
@@ -174,12 +174,14 @@ public final class SupplierChain {
     }
 
     /** Runs {@code whenKnown} once the health check, if there is one, has given its first verdicts. */
-    Disposable followHealthChecks(Runnable whenKnown) {
+    Disposable followHealthChecks(Runnable whenKnown, Runnable readRegistry) {
         if (health == null) {
             whenKnown.run();
             return Disposables.disposed();
         }
         Flux<?> checks = checked.doOnNext(health::accept)
+                .filter(list -> health.awaitsList())
+                .doOnNext(list -> readRegistry.run())
                 .doOnError(health::stopped)
                 .retryWhen(Retry.fixedDelay(Long.MAX_VALUE, Duration.ofSeconds(1)));
         // Else the instance that first passes would take every session. One that is sick delays this a second.

@@ -1,6 +1,5 @@
 package dev.gatewaylb.ring.internal.http;
 
-import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.regex.Matcher;
@@ -8,7 +7,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a key of a client's address: the port goes, and an IPv4 address that is mapped into IPv6 is IPv4 again. Part of
+ * Makes a key of a client's address, so that one client has one key however a proxy or a server spells it. The port goes,
+ * an IPv4 address that is mapped into IPv6 is IPv4 again, and IPv6 is written in full, as for a direct connection. Part of
  * key placement, and so a stored format. Text that is no address stays as it is.
  */
 final class Addresses {
@@ -21,17 +21,7 @@ final class Addresses {
 
     private Addresses() {}
 
-    /** Keeps the server's spelling of an IPv6 address, by which its sessions are placed. */
-    static String asWritten(String text) {
-        if (text.indexOf(':') < 0) {
-            return text;
-        }
-        String address = withoutPort(text);
-        return parseIpv6(address) instanceof Inet4Address mapped ? mapped.getHostAddress() : address;
-    }
-
-    /** Spells an IPv6 address as the server does that of a connection. */
-    static String inFull(String text) {
+    static String key(String text) {
         if (text.indexOf(':') < 0) {
             return text;
         }

@@ -1,6 +1,7 @@
 package dev.gatewaylb.ring.internal.http;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -15,15 +16,20 @@ public final class CarriedValues {
     /** A servlet container's URL rewriting puts a cookie into the path, as {@code ;jsessionid=ID}. That comes last. */
     public static List<String> in(RequestView request, KeySource source) {
         String name = source.name();
+        if (source.kind() == KeySource.Kind.PATH) {
+            return Stream.ofNullable(source.read(request)).toList();
+        }
         if (source.kind() == KeySource.Kind.QUERY) {
             return RequestText.parameters(request.uri().getRawQuery(), name, MOST);
         }
         if (source.kind() == KeySource.Kind.HEADER) {
-            return RequestText.all(request.headers(), name).stream()
-                    .map(value -> RequestText.decode(value).strip())
-                    .filter(value -> !value.isEmpty())
-                    .limit(MOST)
-                    .toList();
+            return namesNoTask(request, name)
+                    ? List.of()
+                    : RequestText.all(request.headers(), name).stream()
+                            .map(value -> RequestText.decode(value).strip())
+                            .filter(value -> !value.isEmpty())
+                            .limit(MOST)
+                            .toList();
         }
         List<String> sent = RequestText.cookies(request.originalCookies(), name, MOST);
         List<String> values = sent.isEmpty() ? RequestText.cookies(request.headers(), name, MOST) : sent;
@@ -31,6 +37,13 @@ public final class CarriedValues {
         return inPath == null || values.contains(inPath)
                 ? values
                 : Stream.concat(values.stream(), Stream.of(inPath)).toList();
+    }
+
+    /** MCP puts a task's id into this header, but for other calls the name of a tool, which is no session. */
+    private static boolean namesNoTask(RequestView request, String header) {
+        return header.equalsIgnoreCase("Mcp-Name")
+                && !Objects.toString(request.headers().getFirst("Mcp-Method"), "")
+                        .startsWith("tasks/");
     }
 
     private static @Nullable String inPath(String path, String name) {

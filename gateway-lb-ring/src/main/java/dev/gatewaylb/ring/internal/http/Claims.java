@@ -2,7 +2,9 @@ package dev.gatewaylb.ring.internal.http;
 
 import java.security.Principal;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.security.core.Authentication;
 import org.springframework.security.oauth2.core.ClaimAccessor;
@@ -13,17 +15,21 @@ public final class Claims {
 
     private Claims() {}
 
-    /** Null unless the user has that claim, with a single value. */
+    /** Null unless the user has that claim, with a single value. The order of several may change from one token to the next. */
     public static @Nullable String read(Principal user, String name) {
+        List<String> values = all(user, name);
+        return values.size() == 1 ? values.get(0) : null;
+    }
+
+    public static List<String> all(Principal user, String name) {
         if (!(user instanceof Authentication authentication) || !authentication.isAuthenticated()) {
-            return null;
+            return List.of();
         }
         Object value = find(claimsOf(authentication), name);
-        if (value instanceof Collection<?> list && list.size() == 1) {
-            value = list.iterator().next();
-        }
-        // The order of several values may change from one token to the next.
-        return value == null || value instanceof Collection || value instanceof Map ? null : value.toString();
+        return (value instanceof Collection<?> list ? list.stream() : Stream.ofNullable(value))
+                .filter(each -> each != null && !(each instanceof Collection) && !(each instanceof Map))
+                .map(Object::toString)
+                .toList();
     }
 
     private static Map<?, ?> claimsOf(Authentication authentication) {

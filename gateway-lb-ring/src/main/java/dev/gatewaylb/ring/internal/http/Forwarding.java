@@ -35,11 +35,8 @@ public final class Forwarding {
     /** Null where the stack has no client. */
     public static @Nullable String ip(RequestView request) {
         String forwarded = forwarded(request, Part.FOR);
-        if (forwarded != null) {
-            return Addresses.inFull(forwarded);
-        }
-        String remote = request.remoteAddress();
-        return remote == null ? null : Addresses.asWritten(remote);
+        String address = forwarded == null ? request.remoteAddress() : forwarded;
+        return address == null ? null : Addresses.key(address);
     }
 
     /** In lower case, without the port and without a trailing dot. */

@@ -1,101 +1,21 @@
 package dev.gatewaylb.ring.internal.http;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
-import java.nio.charset.StandardCharsets;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 
-/**
- * Finds a session id in the first KiB of a body, as {@code "NAME":"id"} or {@code NAME=id}, while the body passes. The id
- * goes on only once it has been dealt with. Of a stream, it holds back nothing but an id that is cut in two.
- */
-public final class IdScanner {
-
-    public static final int MOST_BYTES = 1024;
-
-    private static final byte[] NOTHING = {};
-
-    private final Pattern pattern;
-    private final Function<String, CompletableFuture<String>> onId;
-    private final HttpHeaders response;
-
-    /** Null for a stream. Other bodies wait for the verdict, as a prefix changes their length. */
-    private final @Nullable String length;
-
-    /** One character for each byte. */
-    private final StringBuilder seen = new StringBuilder();
-
-    private int passed;
-    private boolean done;
-
-    /** {@code onId} takes the id, and yields the text to put in front of it. */
-    public IdScanner(Pattern pattern, HttpHeaders response, Function<String, CompletableFuture<String>> onId) {
-        this.pattern = pattern;
-        this.onId = onId;
-        this.response = response;
-        this.length = response.getFirst(HttpHeaders.CONTENT_LENGTH);
-    }
-
-    public static Pattern patternOf(String name) {
-        String quoted = Pattern.quote(new String(name.getBytes(StandardCharsets.UTF_8), StandardCharsets.ISO_8859_1));
-        return Pattern.compile("\"" + quoted + "\"\\s*+:\\s*+\"([^\"\\\\]++)(?!\\\\)|(?<![\\w.-])" + quoted
-                + "=([^\\s&\"'<>;,#\\\\]++)");
-    }
+/** Finds session ids in a response's body while that passes. An id goes on only once it has been dealt with. */
+public interface IdScanner {
 
     /** Whether the response's headers must wait for the first bytes that this yields. */
-    public boolean changesHeaders() {
-        return length != null;
+    default boolean changesHeaders() {
+        return false;
     }
 
     /** Whether the rest of the body passes as it is. */
-    public boolean isDone() {
-        return done;
-    }
+    boolean isDone();
 
     /** Takes the body's next bytes, and yields those that may go on. Call it again only once that has completed. */
-    public CompletableFuture<byte[]> next(byte[] bytes) {
-        if (done) {
-            return completedFuture(bytes);
-        }
-        seen.append(new String(bytes, StandardCharsets.ISO_8859_1));
-        return scan(false);
-    }
+    CompletableFuture<byte[]> next(byte[] bytes);
 
     /** Yields what was held back when the body ended. */
-    public CompletableFuture<byte[]> end() {
-        return done ? completedFuture(NOTHING) : scan(true);
-    }
-
-    private CompletableFuture<byte[]> scan(boolean last) {
-        int limit = Math.min(seen.length(), MOST_BYTES);
-        Matcher match = pattern.matcher(seen).region(0, limit);
-        boolean found = match.find();
-        int group = found && match.group(1) == null ? 2 : 1;
-        if (found && (match.end() < limit || (last && group == 2))) {
-            done = true;
-            String id = group == 1 ? RequestText.decode(match.group(1)) : RequestText.unescape(match.group(2));
-            return onId.apply(id.strip()).thenApply(prefix -> {
-                if (length != null && !prefix.isEmpty()) {
-                    response.set(
-                            HttpHeaders.CONTENT_LENGTH,
-                            Long.toString(Long.parseLong(length.strip()) + prefix.length()));
-                }
-                return passUpTo(seen.insert(match.start(group), prefix).length());
-            });
-        }
-        done = last || limit == MOST_BYTES;
-        return completedFuture(
-                passUpTo(done ? seen.length() : length != null ? 0 : found ? match.start(group) : limit));
-    }
-
-    private byte[] passUpTo(int end) {
-        byte[] bytes = seen.substring(passed, end).getBytes(StandardCharsets.ISO_8859_1);
-        passed = end;
-        return bytes;
-    }
+    CompletableFuture<byte[]> end();
 }

@@ -18,6 +18,7 @@ public record KeySource(Kind kind, String name) {
         COOKIE,
         QUERY,
         PATH,
+        BODY,
         HOST,
         IP,
         PRINCIPAL,
@@ -26,12 +27,15 @@ public record KeySource(Kind kind, String name) {
     }
 
     public static final String FORMS =
-            "header:NAME, cookie:NAME, query:NAME, path, path:VAR, host, ip, principal, claim:NAME or bean:NAME";
+            "header:NAME, cookie:NAME, query:NAME, path, path:VAR, body:POINTER, host, ip, principal, claim:NAME or bean:NAME";
 
     /** RFC 9110's token, less the plus sign that joins sources. */
     static final Pattern TOKEN = Pattern.compile("[!#$%&'*.^_`|~0-9A-Za-z-]+");
 
     private static final Pattern NAME = Pattern.compile("[^\\s\\p{Cc}=,+]+");
+
+    /** RFC 6901's, less the characters that join sources. */
+    private static final Pattern POINTER = Pattern.compile("/(?!/)(?!.*~(?![01]))[^\\s\\p{Cc}=,+]+");
 
     /** Null if the text is no source. */
     public static @Nullable KeySource parse(String text) {
@@ -44,6 +48,7 @@ public record KeySource(Kind kind, String name) {
                     case HEADER, COOKIE -> TOKEN.matcher(name).matches();
                     case QUERY, CLAIM, BEAN -> NAME.matcher(name).matches();
                     case PATH -> colon < 0 || NAME.matcher(name).matches();
+                    case BODY -> POINTER.matcher(name).matches();
                     case HOST, IP, PRINCIPAL -> colon < 0;
                 };
                 return right ? new KeySource(kind, name) : null;
@@ -54,7 +59,7 @@ public record KeySource(Kind kind, String name) {
 
     /** Whether only {@link #resolve} can read it. */
     public boolean waits() {
-        return kind == Kind.PRINCIPAL || kind == Kind.CLAIM || kind == Kind.BEAN;
+        return kind == Kind.PRINCIPAL || kind == Kind.CLAIM || kind == Kind.BEAN || kind == Kind.BODY;
     }
 
     /** Null if the value is missing or blank. */
@@ -67,7 +72,7 @@ public record KeySource(Kind kind, String name) {
                     case PATH -> name.isEmpty() ? request.originalPath() : request.pathVariable(name);
                     case HOST -> Forwarding.host(request);
                     case IP -> Forwarding.ip(request);
-                    case PRINCIPAL, CLAIM, BEAN -> throw new IllegalStateException(this + " must be resolved");
+                    case PRINCIPAL, CLAIM, BEAN, BODY -> throw new IllegalStateException(this + " must be resolved");
                 });
     }
 
@@ -76,9 +81,15 @@ public record KeySource(Kind kind, String name) {
             case PRINCIPAL -> request.principal().mapNotNull(Principal::getName);
             case CLAIM -> request.principal().mapNotNull(user -> Claims.read(user, name));
             case BEAN -> request.bean(name);
+            case BODY -> request.body(name);
             default -> Mono.justOrEmpty(read(request));
         };
         return value.mapNotNull(RequestText::present);
+    }
+
+    /** A value that an operator wrote, as {@link #read} would give it. */
+    public String normalize(String value) {
+        return kind == Kind.IP ? Addresses.key(value) : kind == Kind.HOST ? value.toLowerCase(Locale.ROOT) : value;
     }
 
     @Override

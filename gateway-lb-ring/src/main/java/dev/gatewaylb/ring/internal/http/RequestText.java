@@ -103,6 +103,9 @@ public final class RequestText {
     static List<String> cookies(List<String> lines, String name, int most) {
         List<String> found = new ArrayList<>(1);
         for (String line : lines) {
+            if (!line.contains(name)) {
+                continue;
+            }
             for (String pair : line.split(";", -1)) {
                 String value = valueOf(pair, name);
                 if (value != null && !value.isEmpty() && found.size() < most) {

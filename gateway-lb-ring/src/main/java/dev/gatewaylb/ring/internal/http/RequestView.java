@@ -2,7 +2,9 @@ package dev.gatewaylb.ring.internal.http;
 
 import java.net.URI;
 import java.security.Principal;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.http.HttpHeaders;
@@ -46,6 +48,16 @@ public interface RequestView {
         return Mono.empty();
     }
 
+    /** The string or number at this JSON Pointer in the body; empty if there is none. */
+    default Mono<String> body(String pointer) {
+        return Mono.empty();
+    }
+
+    /** Whether the application itself makes it, so that its {@code Ring-Version} counts. */
+    default boolean isOwnCall() {
+        return false;
+    }
+
     /** False where the stack cannot see the request end. It is then never counted in flight, since that would leak. */
     default boolean endIsSeen() {
         return true;
@@ -59,6 +71,11 @@ public interface RequestView {
     /** For an upgrade, tests whether the instance accepts a connection. A refusal would come too late to fail over. */
     default Mono<Boolean> accepts(ServiceInstance instance) {
         return Mono.just(true);
+    }
+
+    /** Completes after a tenth of a second. */
+    default CompletableFuture<?> pause() {
+        return Mono.delay(Duration.ofMillis(100)).toFuture();
     }
 
     /** Breaks off the response or the WebSocket, so that the client reconnects. Any thread may call it. */

@@ -6,15 +6,23 @@ import dev.gatewaylb.ring.internal.http.CarriedValues;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.http.RingHeaders;
 import dev.gatewaylb.ring.internal.route.KeyExpression;
 import dev.gatewaylb.ring.internal.route.Route;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** A request's first step: reads its key, and begins a {@link RingRequest} or rejects it. */
 public final class Admission {
+
+    private record Read(
+            @Nullable String key,
+            @Nullable String idInBody,
+            @Nullable String version) {}
 
     private Admission() {}
 
@@ -32,32 +40,54 @@ public final class Admission {
         }
         KeyExpression key = route.config().key();
         boolean nginx = service.settings().nginx();
-        return route.keyWaits()
-                ? key.resolve(view, nginx)
-                        .singleOptional()
-                        .flatMap(value -> begin(route, view, value.orElse(null), accepted, rejected))
-                : begin(route, view, key.read(view, nginx), accepted, rejected);
+        KeySource learn = route.config().learn();
+        if (!route.keyWaits()) {
+            return begin(
+                    route,
+                    view,
+                    new Read(key.read(view, nginx), null, route.matches().read(view)),
+                    accepted,
+                    rejected);
+        }
+        Mono<String> id = learn != null && learn.waits() ? Mono.defer(() -> learn.resolve(view)) : Mono.empty();
+        // One after the other, since each may read the body.
+        return Flux.concat(
+                        id.singleOptional(),
+                        Mono.defer(() -> key.resolve(view, nginx)).singleOptional(),
+                        route.matches().resolve(view).singleOptional())
+                .collectList()
+                .map(values -> new Read(
+                        values.get(1).orElse(null),
+                        values.get(0).orElse(null),
+                        values.get(2).orElse(null)))
+                .map(read -> Mono.defer(() -> begin(route, view, read, accepted, rejected)))
+                .onErrorResume(
+                        RequestRejectedException.class, refusal -> Mono.just(Mono.defer(() -> rejected.apply(refusal))))
+                .flatMap(Function.identity());
     }
 
     private static <T> Mono<T> begin(
             Route route,
             RequestView view,
-            @Nullable String key,
+            Read read,
             Function<RingRequest, Mono<T>> accepted,
             Function<RequestRejectedException, Mono<T>> rejected) {
-        KeySource carrier = route.affinity().carrier();
-        List<String> carried = carrier == null ? List.of() : CarriedValues.in(view, carrier);
-        if ((key != null && RequestText.tooLong(key))
-                || (route.config().learn() != null && RequestText.anyTooLong(carried))) {
+        String key = read.key();
+        KeySource learn = route.config().learn();
+        List<String> ids = learn == null
+                ? List.of()
+                : learn.waits() ? Stream.ofNullable(read.idInBody()).toList() : CarriedValues.in(view, learn);
+        if ((key != null && RequestText.tooLong(key)) || RequestText.anyTooLong(ids)) {
             return rejected.apply(RequestRejectedException.badRequest(
                     "The session key is longer than " + RequestText.LONGEST_KEY + " bytes."));
         }
-        Session session = route.affinity().session(route.group(), carried, key);
+        Session session = route.session(place -> learn != null ? ids : CarriedValues.in(view, place), key);
         if (session.key() == null && session.pin() == null && route.config().rejectMissingKey()) {
             return rejected.apply(RequestRejectedException.badRequest(
                     "The request needs a session key, from " + keySources(route) + "."));
         }
-        return accepted.apply(new RingRequest(route, view, session));
+        String named = view.isOwnCall() ? RingHeaders.version(view.headers()) : null;
+        return accepted.apply(new RingRequest(route, view, session, named != null ? named : read.version()));
     }
 
     private static String keySources(Route route) {

@@ -5,7 +5,9 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
 import java.net.UnknownHostException;
+import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
@@ -16,12 +18,16 @@ import org.jspecify.annotations.Nullable;
 public enum Failure {
     /** No connection was made, so nothing was sent. */
     CONNECT,
-    /** The same, for want of an answer rather than by a refusal. */
+    /** No connection was made, because connecting timed out. */
     CONNECT_TIMEOUT,
     TIMEOUT,
     /** The connection broke. */
     TRANSPORT,
-    /** Nothing. */
+    /** A connection was closed under a write: the client's, unless nothing had been sent. */
+    ABORT,
+    /** The gateway is out of descriptors, ports or pooled connections, or its name server does not answer. */
+    OWN,
+    /** The error says nothing about the instance. */
     OTHER;
 
     private static final int DEEPEST_CAUSE = 8;
@@ -32,19 +38,26 @@ public enum Failure {
     private static final Pattern CONNECTING = Pattern.compile(
             "sun\\.nio\\.ch\\.Net\\.(connect|pollConnect)|java\\.net\\.Socket\\.connect|sun\\.security\\.ssl\\.SSLSocketImpl\\.startHandshake");
 
+    private static final Pattern OWN_TYPES =
+            Pattern.compile("PoolAcquire.*|(ConnectionRequestTimeout|DnsNameResolver(Timeout)?|Bind|Channel)Exception");
+
+    private static final Pattern OWN_MESSAGES = Pattern.compile("too many open files|assign requested address"
+            + "|no buffer space|cannot allocate memory|temporary failure in name resolution|servfail");
+
+    /** Classifies an error. It goes by class names, because each stack has its own HTTP client. */
     public static Failure of(Throwable error) {
+        List<Throwable> causes = Stream.iterate(error, Objects::nonNull, Throwable::getCause)
+                .limit(DEEPEST_CAUSE)
+                .toList();
+        if (causes.stream().anyMatch(Failure::isOwn)) {
+            return OWN;
+        }
         Failure failure = OTHER;
-        Throwable cause = error;
-        for (int depth = 0; cause != null && depth < DEEPEST_CAUSE; depth++) {
-            // By name, as each stack has its own HTTP client. An abort is the client's, while the pool and an
-            // interrupt are this gateway's.
+        for (Throwable cause : causes) {
             String type = cause.getClass().getSimpleName();
-            String message = String.valueOf(cause.getMessage()).toLowerCase(Locale.ROOT);
-            if (type.equals("AbortedException")
-                    || type.startsWith("PoolAcquire")
-                    || type.equals("ConnectionRequestTimeoutException")
-                    || cause instanceof InterruptedException) {
-                return OTHER;
+            String message = message(cause);
+            if (type.equals("AbortedException") || cause instanceof InterruptedException) {
+                return cause instanceof InterruptedException ? OTHER : ABORT;
             }
             boolean timeout = type.endsWith("TimeoutException")
                     || (cause instanceof IOException && message.contains("timed out"));
@@ -54,9 +67,19 @@ public enum Failure {
             if (timeout || (cause instanceof IOException && failure == OTHER)) {
                 failure = timeout ? TIMEOUT : TRANSPORT;
             }
-            cause = cause.getCause();
         }
         return failure;
+    }
+
+    /** Only the message of an I/O error or a root cause is read, since a wrapper's may repeat the client's URL. */
+    private static boolean isOwn(Throwable error) {
+        return OWN_TYPES.matcher(error.getClass().getSimpleName()).matches()
+                || ((error instanceof IOException || error.getCause() == null)
+                        && OWN_MESSAGES.matcher(message(error)).find());
+    }
+
+    private static String message(Throwable error) {
+        return String.valueOf(error.getMessage()).toLowerCase(Locale.ROOT);
     }
 
     private static boolean whileConnecting(Throwable error, String message) {
@@ -77,15 +100,15 @@ public enum Failure {
     }
 
     /** What it says of the instance, given how far the request got; null for nothing. */
-    public @Nullable Outcome outcome(Sent sent, int client) {
+    public @Nullable Outcome outcome(Sent sent) {
+        boolean unsent = sent == Sent.NOTHING || sent == Sent.NOT_YET;
         return switch (this) {
-            case CONNECT -> new Outcome.Refused();
-            case CONNECT_TIMEOUT -> new Outcome.Unsent();
-            case TIMEOUT -> sent == Sent.NOTHING ? new Outcome.Unsent() : null;
-            case TRANSPORT ->
-                sent == Sent.NOTHING
-                        ? new Outcome.Refused()
-                        : sent == Sent.NOT_YET ? new Outcome.Unsent() : new Outcome.Reset(client);
+            case CONNECT -> Outcome.REFUSED;
+            case CONNECT_TIMEOUT -> Outcome.UNSENT;
+            case TIMEOUT -> unsent ? Outcome.UNSENT : Outcome.ABANDONED;
+            case TRANSPORT -> unsent ? Outcome.REFUSED : Outcome.RESET;
+            case ABORT -> unsent ? Outcome.REFUSED : null;
+            case OWN -> Outcome.OWN_FAULT;
             case OTHER -> null;
         };
     }

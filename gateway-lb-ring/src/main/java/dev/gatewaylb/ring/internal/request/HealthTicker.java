@@ -4,10 +4,13 @@ import dev.gatewaylb.ring.internal.cluster.OutlierDetector;
 import dev.gatewaylb.ring.internal.cluster.Prober;
 import dev.gatewaylb.ring.internal.discovery.LingerWatch;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
-import java.util.concurrent.TimeUnit;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
@@ -15,12 +18,12 @@ import reactor.core.scheduler.Schedulers;
 public final class HealthTicker implements AutoCloseable {
 
     private static final Log LOG = LogFactory.getLog(HealthTicker.class);
-    private static final long TICK_MILLIS = 100;
 
     private final RouteRegistry registry;
     private final Prober prober;
     private final LingerWatch lingers;
     private final AtomicBoolean started = new AtomicBoolean();
+    private final Disposable.Swap ticks = Disposables.swap();
 
     /** Its own thread, so that neither a rebuild nor the application's work holds up an ejection. */
     private final Scheduler thread = Schedulers.newBoundedElastic(1, 16, "ring-probe", 60, true);
@@ -33,7 +36,11 @@ public final class HealthTicker implements AutoCloseable {
 
     public void follow() {
         if (!registry.services().isEmpty() && started.compareAndSet(false, true)) {
-            thread.schedulePeriodically(this::tick, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
+            // With a fixed delay, a pause of the gateway is not followed by a burst of ticks.
+            ticks.update(Mono.delay(Duration.ofMillis(OutlierDetector.TICK_MILLIS), thread)
+                    .doOnNext(zero -> tick())
+                    .repeat()
+                    .subscribe());
         }
     }
 
@@ -50,6 +57,7 @@ public final class HealthTicker implements AutoCloseable {
     @Override
     public void close() {
         started.set(true);
+        ticks.dispose();
         thread.dispose();
     }
 }

@@ -13,11 +13,11 @@ import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.web.util.UriComponentsBuilder;
 import reactor.core.publisher.Mono;
 
-/** Probes over HTTP. Any response is a sign of life. A stack supplies the client. */
+/** Probes over HTTP. Any response but a 502, 503 or 504 is a sign of life. A stack supplies the client. */
 public abstract class HttpProber implements Prober {
 
-    /** Completes as the response's headers arrive. */
-    protected abstract Mono<Void> send(String method, URI uri);
+    /** Gives the status as the response's headers arrive, or nothing for a sign of life that has none. */
+    protected abstract Mono<Integer> send(String method, URI uri);
 
     @Override
     public final CompletableFuture<Outcome> probe(Service service, Member member) {
@@ -25,9 +25,10 @@ public abstract class HttpProber implements Prober {
         String path = ejection.probe();
         return Mono.defer(() -> send(path == null ? "OPTIONS" : "GET", uri(service, member, path == null ? "/" : path)))
                 .timeout(ejection.probeTimeout())
-                .<Outcome>thenReturn(new Outcome.Answered())
-                .onErrorResume(error -> Mono.just(
-                        Objects.requireNonNullElse(Failure.of(error).outcome(Sent.PERHAPS, 0), new Outcome.Unsent())))
+                .map(Outcome::ofStatus)
+                .defaultIfEmpty(Outcome.ANSWERED)
+                .onErrorResume(error ->
+                        Mono.just(Objects.requireNonNullElse(Failure.of(error).outcome(Sent.PERHAPS), Outcome.RESET)))
                 .toFuture();
     }
 

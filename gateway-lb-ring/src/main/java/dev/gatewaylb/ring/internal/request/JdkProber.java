@@ -18,14 +18,17 @@ public final class JdkProber extends HttpProber {
     private final Supplier<HttpClient> client = SingletonSupplier.of(
             () -> HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build());
 
-    /** This client may lack the application's certificates. An instance that disputes them is alive, too. */
+    /**
+     * This client may lack the application's certificates. So a failed TLS handshake also shows that the instance is
+     * alive.
+     */
     @Override
-    protected Mono<Void> send(String method, URI uri) {
+    protected Mono<Integer> send(String method, URI uri) {
         HttpRequest request = HttpRequest.newBuilder(uri)
                 .method(method, HttpRequest.BodyPublishers.noBody())
                 .build();
         return Mono.fromFuture(client.get().sendAsync(request, HttpResponse.BodyHandlers.ofInputStream()))
-                .flatMap(response -> Mono.using(response::body, unread -> Mono.<Void>empty()))
+                .flatMap(response -> Mono.using(response::body, unread -> Mono.just(response.statusCode())))
                 .onErrorComplete(JdkProber::disputesCertificate);
     }
 

@@ -1,7 +1,7 @@
 package dev.gatewaylb.ring.internal.request;
 
 import dev.gatewaylb.ring.internal.affinity.IdSeal;
-import dev.gatewaylb.ring.internal.affinity.Session;
+import dev.gatewaylb.ring.internal.affinity.IdsInTransit;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import java.net.URI;
@@ -37,11 +37,10 @@ public final class Outbound {
         this.uncompressed = uncompressed;
     }
 
-    static @Nullable Outbound of(@Nullable KeySource learn, Session session) {
-        List<String> sealed = session.sealedIds();
-        return learn == null || (sealed.isEmpty() && !session.readsBody())
-                ? null
-                : new Outbound(learn, sealed, session.readsBody());
+    static @Nullable Outbound of(KeySource learn, IdsInTransit ids, String method) {
+        boolean readsBody = ids.readsBody(method);
+        List<String> sealed = ids.sealedIds();
+        return sealed.isEmpty() && !readsBody ? null : new Outbound(learn, sealed, readsBody);
     }
 
     public void change(HttpHeaders headers) {

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.request;
 
+import java.net.SocketTimeoutException;
 import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -22,9 +23,22 @@ public final class RequestRejectedException extends ResponseStatusException {
         return new RequestRejectedException(HttpStatus.BAD_REQUEST, reason, null);
     }
 
+    /** By its number, as the constant has another name in each Spring line. */
+    static RequestRejectedException tooLarge(String reason) {
+        return new RequestRejectedException(HttpStatus.valueOf(413), reason, null);
+    }
+
     /** With the failed connect as its cause, by which the user's {@code Retry} knows it. */
     static RequestRejectedException unavailable(String reason, @Nullable Throwable cause) {
         return new RequestRejectedException(HttpStatus.SERVICE_UNAVAILABLE, reason, cause);
+    }
+
+    /** A 504. Its cause is a timeout, so that the user's {@code Retry} recognizes it. */
+    static RequestRejectedException lost() {
+        return new RequestRejectedException(
+                HttpStatus.GATEWAY_TIMEOUT,
+                "The instance has stopped answering.",
+                new SocketTimeoutException("The instance is lost"));
     }
 
     /** Sets the headers of the response, and returns its body. */

@@ -7,7 +7,6 @@ import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.discovery.Discovery;
 import dev.gatewaylb.ring.internal.discovery.RegisteredInstance;
 import dev.gatewaylb.ring.internal.discovery.SupplierChain;
-import java.net.ConnectException;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -68,30 +67,22 @@ public final class RingLoadBalancer implements ReactorServiceInstanceLoadBalance
     private static Mono<Response<ServiceInstance>> choose(RingRequest ring, @Nullable Set<String> eligible) {
         CompletableFuture<Decision> decision = ring.choose(eligible);
         return decision.isDone()
-                ? respond(ring, decision.join(), eligible)
+                ? respond(ring, decision.join())
                 : Mono.fromFuture(decision, true)
                         .publishOn(ring.view().scheduler())
-                        .flatMap(made -> respond(ring, made, eligible));
+                        .flatMap(made -> respond(ring, made));
     }
 
-    private static Mono<Response<ServiceInstance>> respond(
-            RingRequest ring, Decision decision, @Nullable Set<String> eligible) {
+    private static Mono<Response<ServiceInstance>> respond(RingRequest ring, Decision decision) {
         Member member = decision.member();
         if (member == null) {
             return Mono.just(new EmptyResponse());
         }
         ServiceInstance instance = RegisteredInstance.sourceOf(member);
-        Mono<Response<ServiceInstance>> chosen = Mono.just(new DefaultResponse(instance));
-        if (!ring.view().isUpgrade()) {
-            return chosen;
-        }
-        return ring.view().accepts(instance).flatMap(accepts -> {
-            if (accepts) {
-                return chosen;
-            }
-            return ring.failed(new ConnectException("The instance did not accept a connection"), Sent.NOTHING)
-                    ? choose(ring, eligible)
-                    : Mono.just(new EmptyResponse());
-        });
+        Response<ServiceInstance> chosen = new DefaultResponse(instance);
+        // An error here would reach Spring's lifecycles without an instance, which Micrometer's cannot take.
+        return ring.view().isUpgrade()
+                ? ring.view().accepts(instance).map(accepts -> accepts ? chosen : new EmptyResponse())
+                : Mono.just(chosen);
     }
 }

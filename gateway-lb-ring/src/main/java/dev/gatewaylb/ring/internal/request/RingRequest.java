@@ -3,7 +3,7 @@ package dev.gatewaylb.ring.internal.request;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.gatewaylb.ring.internal.affinity.Affinity;
+import dev.gatewaylb.ring.internal.affinity.IdsInTransit;
 import dev.gatewaylb.ring.internal.affinity.Session;
 import dev.gatewaylb.ring.internal.cluster.Attempt;
 import dev.gatewaylb.ring.internal.cluster.Decider;
@@ -13,16 +13,17 @@ import dev.gatewaylb.ring.internal.cluster.Outcome;
 import dev.gatewaylb.ring.internal.cluster.Query;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.cluster.Stall;
 import dev.gatewaylb.ring.internal.http.Forwarding;
 import dev.gatewaylb.ring.internal.http.GrpcStatus;
+import dev.gatewaylb.ring.internal.http.IdPlaces;
 import dev.gatewaylb.ring.internal.http.IdScanner;
-import dev.gatewaylb.ring.internal.http.IssuedId;
-import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.internal.http.RingHeaders;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -30,11 +31,11 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 
 /**
- * One request on its way through a route, on any stack. For each pass through Spring's load-balancer filter a stack
- * calls {@link #beginAttempt}, and then {@link #responded} or {@link #failed}. It ends with {@link #beforeCommit} and
+ * One request on its way through a route, on any stack. For each of the user's attempts a stack calls {@link
+ * #beginAttempt}, sends it through {@link Failover}, and calls {@link #responded} if it is answered. It ends with {@link #beforeCommit} and
  * always {@link #end}. Those calls come one after another, but for the last: a client can go at any time.
  */
-public final class RingRequest {
+public final class RingRequest implements Attempt.Origin {
 
     /** The request attribute under which the load balancer finds it. */
     public static final String ATTRIBUTE = RingRequest.class.getName();
@@ -42,7 +43,9 @@ public final class RingRequest {
     /** How many instances one pass may try to connect to. */
     private static final int MOST_CONNECTS = 5;
 
-    /** How often a request yields to another's write before it goes its own way. */
+    /**
+     * How often a request decides again after losing a race for the pin. After that it goes on with its own decision.
+     */
     private static final int ROUNDS = 3;
 
     private static final CompletableFuture<Void> DONE = completedFuture(null);
@@ -68,6 +71,9 @@ public final class RingRequest {
     private final RequestView view;
     private final Session session;
 
+    /** The version that it matches or names. */
+    private final @Nullable String version;
+
     private State state = State.IDLE;
     private @Nullable Decision decision;
     private @Nullable Attempt attempt;
@@ -76,16 +82,23 @@ public final class RingRequest {
     /** What the suppliers allowed the latest attempt. */
     private @Nullable Set<String> allowed;
 
-    /** The key whose load the attempt is. */
+    /** The key that the attempt counts towards under {@code load-factor}. */
     private @Nullable String loadedKey;
 
     private @Nullable Throwable connectError;
     private int connects;
 
+    /** Null on a stack that does not go through {@link Failover}, and so has one try. */
+    private @Nullable Runnable ifLost;
+
+    /** Null until the session's instance is in doubt. */
+    private @Nullable Patience patience;
+
     /** Null while the request has only followed its pin. */
     private @Nullable Pinning pinning;
 
-    public RingRequest(Route route, RequestView view, Session session) {
+    public RingRequest(Route route, RequestView view, Session session, @Nullable String version) {
+        this.version = version;
         this.route = route;
         this.view = view;
         this.session = session;
@@ -116,11 +129,13 @@ public final class RingRequest {
         enter(State.CHOOSING);
     }
 
+    void ifInstanceIsLost(Runnable interrupt) {
+        ifLost = interrupt;
+    }
+
     /** Whether the session was there before this request, so that another instance would lack it. */
     private boolean isEstablished() {
-        return session.pin() != null
-                ? !claimed()
-                : session.key() != null && route.group().holder() == Affinity.Holder.NOBODY;
+        return session.pin() != null ? !claimed() : session.key() != null && !session.claims();
     }
 
     /**
@@ -134,7 +149,7 @@ public final class RingRequest {
 
     /**
      * Decides, writes the pin if that must come first, and opens the attempt. The future is already complete unless a
-     * shared store or the registry had to be asked.
+     * shared store or the registry had to be asked, or the session's instance is in doubt.
      *
      * @param eligible the identities that the application's suppliers allow; null allows all
      */
@@ -142,48 +157,146 @@ public final class RingRequest {
         if (state == State.CHOOSING) {
             enter(State.DECIDING);
         }
-        allowed = eligible;
+        allowed = view.isOwnCall() ? service().members().forCall(version, eligible) : eligible;
+        return findAndSettle();
+    }
+
+    private CompletableFuture<Decision> findAndSettle() {
         long now = service().now();
-        CompletableFuture<Void> found = session.refresh(now);
+        CompletableFuture<Void> found = session.find(Session.Search.NEARBY, now);
         return found.isDone()
-                ? settle(eligible, ROUNDS, now)
-                : found.thenCompose(done -> settle(eligible, ROUNDS, service().now()));
+                ? settle(ROUNDS, now)
+                : found.thenCompose(done -> settle(ROUNDS, service().now()));
     }
 
-    private CompletableFuture<Decision> settle(@Nullable Set<String> eligible, int rounds, long now) {
+    private CompletableFuture<Decision> settle(int rounds, long now) {
         Pin pin = session.pin();
-        boolean plain =
-                eligible == null && tried == null && route.config().rebalance().isZero();
-        Decision pinned = plain && pin != null ? Decider.ifWell(service().members(), pin, now) : null;
-        return pinned != null ? forward(pinned, now) : decideAndPin(eligible, rounds, now);
+        boolean plain = allowed == null
+                && version == null
+                && tried == null
+                && patience == null
+                && route.config().rebalance().isZero();
+        Decision pinned = plain && pin != null ? service().members().ifWell(pin) : null;
+        return pinned != null ? forward(pinned, now) : decideAndPin(rounds, now);
     }
 
-    private CompletableFuture<Decision> decideAndPin(@Nullable Set<String> eligible, int rounds, long now) {
+    private CompletableFuture<Decision> decideAndPin(int rounds, long now) {
+        if (session.isInDoubt(!route.config().failover())) {
+            return forward(Decision.LAGGING, now);
+        }
+        if (patience != null) {
+            tried = patience.giveUp(tried, now);
+        }
+        boolean seated = rounds > 0 && route.hasSeats();
+        if (seated && session.pin() == null && route.mayBegin(session)) {
+            return takeSeat(rounds);
+        }
         if (session.pin() == null && route.config().loadFactor() != 0 && !session.claims()) {
             synchronized (service().admission()) {
-                return forward(decide(eligible, now), now);
+                return pauseOrForward(decide(null, now), now);
             }
         }
-        Decision made = decide(eligible, now);
+        Decision made = decide(null, now);
         if (made.reason() == Reason.PINNED || rounds == 0) {
-            return forward(made, now);
+            return pauseOrForward(made, now);
         }
+        if (seated
+                && session.pin() != null
+                && pinning().leaves(made)
+                && !pinning().mustCatchUp(now)) {
+            return takeSeat(rounds);
+        }
+        return pinning()
+                .beforeSending(made, now)
+                .thenCompose(stands -> stands
+                        ? pauseOrForward(made, now)
+                        : settle(rounds - 1, service().now()));
+    }
+
+    /**
+     * Waits for this request's turn at the seats. It then looks for the pin again, since another request of the session
+     * may have made one meanwhile.
+     */
+    private CompletableFuture<Decision> takeSeat(int rounds) {
+        return route.seats()
+                .take(
+                        route,
+                        session.pin() != null || session.claims(),
+                        seating -> session.find(Session.Search.NEARBY, service().now())
+                                .thenCompose(done -> decideAndReserve(seating)),
+                        Optional.of(Decision.FULL))
+                .thenCompose(made -> made.isPresent()
+                        ? pauseOrForward(made.get(), service().now())
+                        : settle(rounds - 1, service().now()));
+    }
+
+    /** Yields nothing if it must decide again. */
+    private CompletableFuture<Optional<Decision>> decideAndReserve(Query.Seating seating) {
+        synchronized (service().admission()) {
+            long now = service().now();
+            Decision made = decide(seating, now);
+            pinning().reserve(session.pin() == null || pinning().leaves(made) ? made.member() : null);
+            return pinning()
+                    .beforeSending(made, now)
+                    .thenApply(stands -> Optional.of(made).filter(same -> stands));
+        }
+    }
+
+    private Pinning pinning() {
         if (pinning == null) {
             pinning = new Pinning(route, session);
         }
-        return pinning.beforeSending(made, now)
-                .thenCompose(stands -> stands
-                        ? forward(made, now)
-                        : settle(eligible, rounds - 1, service().now()));
+        return pinning;
     }
 
-    private Decision decide(@Nullable Set<String> eligible, long now) {
+    private void giveUpSeat() {
+        if (pinning != null) {
+            pinning.reserve(null);
+        }
+    }
+
+    private CompletableFuture<Decision> pauseOrForward(Decision made, long now) {
+        Member member = made.member();
+        boolean pauses = member == null
+                ? made.reason() == Reason.LAGGING && patience().pausesForAnUnknown()
+                : (patience != null || member.confirming())
+                        && isHome(made)
+                        && patience().pausesFor(member);
+        return pauses ? view.pause().thenCompose(done -> findAndSettle()) : forward(made, now);
+    }
+
+    /** Whether the decision's instance has the session, so that no other may take its place while it may be alive. */
+    private boolean isHome(Decision made) {
+        return made.reason() == Reason.PINNED
+                ? pinning == null || !pinning.wrote()
+                : (made.reason() == Reason.RING || (made.reason() == Reason.MATCHED && session.pin() == null))
+                        && isEstablished()
+                        && route.retriesStay();
+    }
+
+    private Patience patience() {
+        if (patience == null) {
+            patience = new Patience(service(), ifLost == null);
+        }
+        return patience;
+    }
+
+    private Decision decide(Query.@Nullable Seating seating, long now) {
         long turn = session.key() == null && session.pin() == null ? route.takeTurn() : 0;
-        Decision made = Decider.decide(service().members(), route.query(session, eligible, tried, turn), now);
-        if (made.member() == null && tried != null && connects == 0) {
+        Decision made =
+                Decider.decide(service().members(), route.query(session, allowed, tried, turn, version, seating), now);
+        Member member = made.member();
+        if (member != null && member.confirming() && made.reason() == Reason.RING && !isHome(made) && tried == null) {
+            // A load-balanced client cannot fail over after a refusal, so skip the instance now.
+            Query.Tried skipped = new Query.Tried(member, true, null);
+            Decision next = Decider.decide(
+                    service().members(), route.query(session, allowed, skipped, turn, version, seating), now);
+            return next.member() != null ? next : made;
+        }
+        if (member == null && tried != null && (connects == 0 || !tried.equals(tried.refusals()))) {
             // A retry that has nobody left to try starts over, rather than fail.
-            tried = null;
-            return decide(eligible, now);
+            tried = connects == 0 ? null : tried.refusals();
+            return decide(seating, now);
         }
         return made;
     }
@@ -197,16 +310,15 @@ public final class RingRequest {
         synchronized (this) {
             if (state != State.DECIDING && state != State.IDLE) {
                 // The request has ended, or has given up on this decision and gone on.
+                giveUpSeat();
                 return made.done();
             }
             decision = made;
             state = member == null ? State.IDLE : State.FORWARDED;
             if (member != null) {
                 connects++;
-                attempt = new Attempt(service(), member, view.endIsSeen(), now);
-                if (!view.isUpgrade()) {
-                    attempt.awaitAnswer();
-                }
+                attempt = new Attempt(member, this, view.endIsSeen(), now);
+                attempt.awaitAnswer(ifLost);
                 loadedKey = view.endIsSeen() ? session.key() : null;
                 route.addKeyLoad(loadedKey, 1);
             }
@@ -216,15 +328,18 @@ public final class RingRequest {
         if (pin != null && route.group().holder().shared()) {
             route.checkClock(pin, now);
         }
-        // A pin that is only passed over is still in use. One to an unknown instance must be left to age, and one that
-        // this request wrote has had no second use, which is how a full store tells a session from a one-off key.
+        // The pin is renewed even if this request went elsewhere. A pin to an unknown instance is not, so that it can
+        // expire. Nor is one that this request wrote, because a full table tells sessions from one-off keys by their
+        // second use.
         session.used(member, made.reason() != Reason.LAGGING && !claimed(), now);
         return made.done();
     }
 
     /** Null if the request goes to the backend as it is. */
     public @Nullable Outbound outbound() {
-        return Outbound.of(route.config().learn(), session);
+        return session instanceof IdsInTransit ids
+                ? Outbound.of(requireNonNull(route.config().learn()), ids, view.method())
+                : null;
     }
 
     /** The instance that the latest attempt takes the session off; null if it moves none. */
@@ -232,11 +347,17 @@ public final class RingRequest {
         return pinning == null || decision == null ? null : pinning.previousInstance(decision);
     }
 
+    /** The version of the latest attempt's instance; null without a split. */
+    public @Nullable String instanceVersion() {
+        Member member = decision == null ? null : decision.member();
+        return member == null ? null : member.version();
+    }
+
     /** What the body of the instance's response must pass through; null for nothing. */
     public @Nullable IdScanner scanner(int status, HttpHeaders response) {
         boolean answered = state == State.ANSWERED || state == State.RESPONDING || state == State.STREAMING;
-        return answered && status / 100 == 2 && session.readsBody()
-                ? session.scanner(requireNonNull(requireNonNull(decision).member()), response)
+        return answered && status / 100 == 2 && session instanceof IdsInTransit ids && ids.readsBody(view.method())
+                ? ids.scanner(requireNonNull(requireNonNull(decision).member()), response, this::giveUpSeat)
                 : null;
     }
 
@@ -245,18 +366,42 @@ public final class RingRequest {
         if (state == State.CHOOSING && connects == 0) {
             route.warnOfBypass();
         }
-        Set<Integer> failing = service().settings().ejection().statuses();
         if (view.isUpgrade()) {
-            return report(new Outcome.Connected());
+            return report(Outcome.CONNECTED);
         }
-        CompletableFuture<Void> moved = report(
-                !failing.isEmpty() && failing.contains(GrpcStatus.orHttp(status, response))
-                        ? new Outcome.BadStatus(client())
-                        : new Outcome.Answered());
-        return RingHeaders.releases(response) ? moved.thenCompose(done -> releasePin()) : moved;
+        int meant = GrpcStatus.orHttp(status, response);
+        Set<Integer> failing = service().settings().ejection().statuses();
+        CompletableFuture<Void> moved =
+                report(!failing.isEmpty() && failing.contains(meant) ? Outcome.BAD_STATUS : Outcome.ofStatus(meant));
+        CompletableFuture<Void> judged = moved.isDone() ? judged(meant) : moved.thenCompose(done -> judged(meant));
+        return RingHeaders.releases(response) ? judged.thenCompose(done -> releasePin()) : judged;
     }
 
-    /** A stand-in lacks the session, so its word does not end it. */
+    /** Takes the status of the instance's answer, which for a WebSocket comes after the client's. 503 and 429 turn a new session away. */
+    public CompletableFuture<Void> judged(int status) {
+        Member member = decision == null ? null : decision.member();
+        boolean refused =
+                status == HttpStatus.SERVICE_UNAVAILABLE.value() || status == HttpStatus.TOO_MANY_REQUESTS.value();
+        if (member == null) {
+            return DONE;
+        }
+        session.answeredBy(member, refused);
+        Pin pin = session.pin();
+        if (!refused
+                || !(pin == null
+                        ? route.mayBegin(session)
+                        : claimed() && pin.instance().equals(member.id()))) {
+            return DONE;
+        }
+        member.refusedASession(service().now());
+        // Under on-unavailable: reject, a refused key may go elsewhere only if all gateways share the refusal.
+        return pin != null
+                        && (route.config().failover() || route.group().holder().stored())
+                ? session.refusedBy(member).thenAccept(done -> {})
+                : DONE;
+    }
+
+    /** Honours {@code Ring-Release}, but only from the session's own instance. */
     private CompletableFuture<Void> releasePin() {
         Member member = decision == null ? null : decision.member();
         Pin pin = session.pin();
@@ -266,11 +411,14 @@ public final class RingRequest {
     /** Reports the attempt's error. True if nothing was sent, and the stack should pass through the balancer again. */
     @SuppressWarnings("FutureReturnValueIgnored") // No pin moves on a failure.
     public boolean failed(Throwable error, Sent sent) {
-        Outcome outcome = state == State.FORWARDED ? Failure.of(error).outcome(sent, client()) : null;
+        Outcome outcome = state == State.FORWARDED ? Failure.of(error).outcome(sent) : null;
         if (outcome == null) {
             return false;
         }
-        connectError = outcome instanceof Outcome.Reset ? null : error;
+        if (outcome == Outcome.OWN_FAULT) {
+            route.warnOfOwnFault(error);
+        }
+        connectError = error;
         report(outcome);
         return state == State.CHOOSING && sent != Sent.BODY;
     }
@@ -284,8 +432,8 @@ public final class RingRequest {
                 return DONE;
             }
             attempt.report(outcome);
-            if (outcome instanceof Outcome.Refused || outcome instanceof Outcome.Unsent) {
-                failOver(outcome instanceof Outcome.Refused);
+            if (outcome == Outcome.REFUSED || outcome == Outcome.UNSENT) {
+                failOver(attempt, made, outcome == Outcome.REFUSED);
             } else if (outcome.reached()) {
                 state = State.ANSWERED;
             }
@@ -293,27 +441,30 @@ public final class RingRequest {
         return outcome.reached() && pinning != null ? pinning.afterAnswer(made) : DONE;
     }
 
-    /** An instance that is only slow to connect is not lost. Its sessions keep their pins, as in a retry. */
-    private void failOver(boolean refused) {
-        boolean lost = refused || !isEstablished();
-        closeAttempt(lost);
-        if (!lost && (route.retriesStay() || !route.config().failover())) {
-            tried = null;
-            decision = Decision.UNAVAILABLE;
-            state = State.IDLE;
-        } else if (connects == MOST_CONNECTS) {
-            decision = Decision.NO_INSTANCE;
-            state = State.IDLE;
+    /** A session's request waits for its own instance. Any other goes on to the next. */
+    private void failOver(Attempt failed, Decision made, boolean refused) {
+        Decision last;
+        if (isHome(made) && (refused || route.retriesStay())) {
+            release(failed);
+            connects = 1;
+            last = patience().bears(failed, refused, service().now()) ? null : Decision.UNAVAILABLE;
         } else {
-            state = State.CHOOSING;
+            closeAttempt(refused || !isEstablished());
+            last = connects == MOST_CONNECTS ? Decision.NO_INSTANCE : null;
         }
+        decision = last != null ? last : made;
+        state = last != null ? State.IDLE : State.CHOOSING;
     }
 
     /** Why no instance took the latest pass; null if one did, or if the service has none at all. */
-    public @Nullable RequestRejectedException rejection() {
+    @Nullable
+    RequestRejectedException rejection() {
         Reason reason = decision == null ? null : decision.reason();
-        if (reason == Reason.UNAVAILABLE) {
+        if (reason == Reason.UNAVAILABLE || reason == Reason.LAGGING) {
             return RequestRejectedException.unavailable("The session's instance is unavailable.", connectError);
+        }
+        if (reason == Reason.FULL) {
+            return RequestRejectedException.unavailable("No instance has room for another session.", null);
         }
         return reason == Reason.NO_INSTANCE && connects > 0
                 ? RequestRejectedException.unavailable("No instance accepted the connection.", connectError)
@@ -334,18 +485,27 @@ public final class RingRequest {
         if (made.reason() == Reason.RETRY && isEstablished() && issuesSession(response)) {
             route.warnOfReplacedSession();
         }
-        route.traffic().answered(view, session.key(), response);
+        route.traffic().answered(view, session.key(), session.hasId(), response);
         enter(State.RESPONDING);
         CompletableFuture<Void> done = session.respond(view, made, status, response);
+        String issued = route.issuedKey(view, session.key() != null, response);
+        if (issued != null) {
+            done = done.thenCompose(ready -> session.pinIssued(issued, requireNonNull(made.member())));
+        }
+        if (pinning != null
+                && !view.isUpgrade()
+                && !(session instanceof IdsInTransit ids && ids.readsBody(view.method()))) {
+            done = done.thenRun(this::giveUpSeat);
+        }
         boolean streams = status == HttpStatus.SWITCHING_PROTOCOLS.value()
                 || response.getFirst(HttpHeaders.CONTENT_LENGTH) == null;
         return streams ? done.thenRun(this::stream) : done;
     }
 
     private boolean issuesSession(HttpHeaders response) {
-        KeySource learn = route.config().learn();
-        return learn != null
-                ? IssuedId.in(response, learn, service().now()) != null
+        IdPlaces ids = route.config().ids();
+        return ids != null
+                ? ids.issuedBy(view, response, service().now()) != null
                 : response.getFirst(HttpHeaders.SET_COOKIE) != null;
     }
 
@@ -359,12 +519,14 @@ public final class RingRequest {
     /** The request is over: its body sent, its socket closed, or its client gone. Further calls change nothing. */
     public synchronized void end() {
         if (attempt != null) {
+            session.answeredBy(attempt.member(), false);
             release(attempt);
         }
+        giveUpSeat();
         state = State.ENDED;
     }
 
-    /** Also leaves its instance out of later attempts. */
+    /** Ends the attempt, and leaves its instance out of this request's later attempts. */
     private void closeAttempt(boolean refused) {
         if (attempt != null) {
             tried = new Query.Tried(attempt.member(), refused, tried);
@@ -375,6 +537,7 @@ public final class RingRequest {
     private void release(Attempt open) {
         attempt = null;
         open.close();
+        giveUpSeat();
         route.addKeyLoad(loadedKey, -1);
         if (state == State.STREAMING) {
             route.group().streams().closed(session);
@@ -385,8 +548,17 @@ public final class RingRequest {
         state = state == State.ENDED ? state : next;
     }
 
-    private int client() {
-        Object client = session.client();
+    @Override
+    public Stall.Tally tally() {
+        return route.tally();
+    }
+
+    /** Tells clients apart. It prefers the pin to the key, since many browsers may share one key. */
+    @Override
+    public int client() {
+        Pin pin = session.pin();
+        Object client =
+                pin != null && isEstablished() && route.ownCookie() != null ? (Long) pin.created() : session.key();
         return Objects.hashCode(client != null ? client : Forwarding.ip(view));
     }
 

@@ -21,6 +21,7 @@ public final class ArgumentNames {
             "max-pins",
             "group",
             "learn",
+            "issued-in",
             "load-factor",
             "on-missing-key",
             "on-unavailable",
@@ -42,7 +43,7 @@ public final class ArgumentNames {
             Matcher shortcut = SHORTCUT.matcher(written);
             Matcher shape = SHAPE.matcher(shortcut.matches() ? "key." + shortcut.group(1) : hyphenated(written));
             String name = shape.matches() ? known(shape.group(1)) : null;
-            boolean source = "key".equals(name) || "learn".equals(name);
+            boolean source = "key".equals(name) || "learn".equals(name) || "issued-in".equals(name);
             if (name == null || (shape.group(4) != null && !source)) {
                 throw new IllegalArgumentException("the argument '" + prefix + Printable.of(written) + "' (with '"
                         + Printable.unlessSecret(written, value) + "') is unknown; the arguments are "

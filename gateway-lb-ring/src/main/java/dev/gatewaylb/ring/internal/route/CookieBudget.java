@@ -60,6 +60,6 @@ final class CookieBudget {
                         requireNonNull(byPath.get(path)).get(0).name(),
                         count + " groups with sticky: cookie set cookies that a browser sends to " + Printable.of(path)
                                 + ". On one host they come to " + bytes
-                                + " bytes, and servers refuse headers over 8 KiB with a 431. Give the routes to one service the same group, or give each route its own cookie-path.");
+                                + " bytes, and servers refuse headers over 8 KiB with a 431. Give each service's routes their own cookie-path.");
     }
 }

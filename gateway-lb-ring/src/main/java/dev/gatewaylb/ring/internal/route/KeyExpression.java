@@ -1,8 +1,11 @@
 package dev.gatewaylb.ring.internal.route;
 
 import dev.gatewaylb.ring.internal.Printable;
+import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.config.Setting;
+import dev.gatewaylb.ring.internal.http.IssuedId;
 import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,6 +13,7 @@ import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -82,6 +86,53 @@ public record KeyExpression(List<List<KeySource>> alternatives) {
                     .flatMap(values -> Mono.justOrEmpty(join(sources, values, nginx))));
         }
         return key;
+    }
+
+    /** The key of the client's next request, if the response changes that by a cookie or a header that it sets. */
+    @Nullable
+    String issuedBy(RequestView request, boolean hasKey, HttpHeaders response, Service service) {
+        if (!isMentionedIn(response)) {
+            return null;
+        }
+        for (List<KeySource> sources : alternatives) {
+            List<String> values = new ArrayList<>();
+            boolean changed = false;
+            for (KeySource source : sources) {
+                if (source.waits()) {
+                    // This source cannot be read again here, and it may be the one that gave the key.
+                    if (hasKey) {
+                        return null;
+                    }
+                    continue;
+                }
+                String sent = source.read(request);
+                String issued = IssuedId.in(response, source, service.now());
+                String next = issued == null ? sent : RequestText.present(issued);
+                changed |= !Objects.equals(next, sent);
+                if (next != null) {
+                    values.add(next);
+                }
+            }
+            String key = join(sources, values, service.settings().nginx());
+            if (key != null) {
+                return changed ? key : null;
+            }
+        }
+        return null;
+    }
+
+    /** A quick test that spares nearly every response the full parsing. */
+    private boolean isMentionedIn(HttpHeaders response) {
+        for (List<KeySource> sources : alternatives) {
+            for (KeySource source : sources) {
+                boolean cookie = source.kind() == KeySource.Kind.COOKIE;
+                if ((cookie || source.kind() == KeySource.Kind.HEADER)
+                        && response.getFirst(cookie ? HttpHeaders.SET_COOKIE : source.name()) != null) {
+                    return true;
+                }
+            }
+        }
+        return false;
     }
 
     /** Part of key placement, and so a stored format. nginx joins its variables with nothing between them. */

@@ -31,6 +31,9 @@ final class KeySyntax {
     private static final Pattern NAMED = Pattern.compile(
             "(?i)\\$?(?:(headers?|http)|(cookies?)|query|param(?:eter)?s?|args?)[ :=._(\\[{<?]+([\\w.-]+)[)\\]}>]?");
 
+    /** A field as JSONPath or JavaScript would name it. */
+    private static final Pattern FIELD = Pattern.compile("(?i)(?:body|json)[ :=.]+(?:\\$\\.|/+)?([\\w.\\[\\]/-]+)");
+
     private static final Pattern ADDRESS =
             Pattern.compile("(?i)\\$?(?:(?:remote|client|source)[-_ ]?(?:addr|address|ip)|ip[-_]hash)");
 
@@ -86,6 +89,10 @@ final class KeySyntax {
             return kind + (text.startsWith("$http_") ? named.group(3).replace('_', '-') : named.group(3));
         } else if (text.matches("(?i)(path|[{/]).*") && variable.find()) {
             return "path:" + variable.group(1);
+        }
+        Matcher field = FIELD.matcher(text);
+        if (field.matches()) {
+            return "body:/" + field.group(1).replaceAll("\\[(\\d+)]", ".$1").replace('.', '/');
         }
         return ADDRESS.matcher(text).matches() ? "ip" : text.replaceFirst("^(" + KINDS + ")[ =]+", "$1:");
     }

@@ -4,6 +4,7 @@ import dev.gatewaylb.ring.internal.affinity.CookieSeal;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import dev.gatewaylb.ring.internal.config.CookieSettings;
 import dev.gatewaylb.ring.internal.config.Setting;
+import dev.gatewaylb.ring.internal.store.peers.PeerSettings;
 import dev.gatewaylb.ring.internal.store.redis.RedisSettings;
 import java.util.List;
 import java.util.Locale;
@@ -19,10 +20,12 @@ import org.jspecify.annotations.Nullable;
 public record RingSettings(
         boolean enabled,
         int shards,
+        long maxBody,
         RouteConfig defaults,
         CookieSettings cookie,
         @Nullable CookieSeal seal,
         RedisSettings redis,
+        PeerSettings peers,
         ServiceSettings everyService,
         Map<String, ServiceSettings> services,
         Map<String, Map<String, String>> clients) {

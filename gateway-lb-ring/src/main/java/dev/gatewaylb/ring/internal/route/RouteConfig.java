@@ -6,15 +6,15 @@ import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.config.CookieSettings;
 import dev.gatewaylb.ring.internal.config.Setting;
+import dev.gatewaylb.ring.internal.http.IdPlaces;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.pin.Digest;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +22,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id the route's id in the gateway
  * @param name the same, or a stable stand-in where the gateway makes up a new id at each refresh
- * @param group empty in defaults that name none
+ * @param auto whether {@code sticky} is left to the gateway. Once parsed as a route's, it holds the choice.
+ * @param groups the group that it names, if any. Once installed, the group of its new sessions and then its former ones.
+ * @param ids null without {@code learn}
  * @param loadFactor above 1, or 0 for off
  * @param failover whether a session may go elsewhere while its instance is unavailable
  * @param onRetry null for what suits the mode
@@ -35,10 +37,11 @@ public record RouteConfig(
         String service,
         KeyExpression key,
         Sticky sticky,
+        boolean auto,
         Duration ttl,
         long maxPins,
-        String group,
-        @Nullable KeySource learn,
+        List<String> groups,
+        @Nullable IdPlaces ids,
         double loadFactor,
         boolean rejectMissingKey,
         boolean failover,
@@ -57,10 +60,11 @@ public record RouteConfig(
             "",
             "",
             KeyExpression.NONE,
-            Sticky.MEMORY,
+            Sticky.AUTO,
+            true,
             Duration.ofMinutes(30),
             200_000,
-            "",
+            List.of(),
             null,
             0,
             false,
@@ -85,7 +89,7 @@ public record RouteConfig(
      */
     public RouteConfig with(Map<String, String> raw, String prefix) {
         Map<String, Setting> given = ArgumentNames.read(raw, prefix);
-        Setting learnt = given.get("learn");
+
         Sticky mode = read(given, "sticky", RouteConfig::sticky, sticky);
         // Defaults are for the routes that they can apply to.
         if (prefix.isEmpty()) {
@@ -98,10 +102,11 @@ public record RouteConfig(
                 service,
                 read(given, "key", KeyExpression::parse, key),
                 mode,
+                given.containsKey("sticky") ? mode.equals(Sticky.AUTO) : auto,
                 read(given, "ttl", Setting::duration, ttl),
                 read(given, "max-pins", value -> value.whole(1, Integer.MAX_VALUE), maxPins),
-                read(given, "group", RouteConfig::group, group),
-                learnt == null ? learn : learn(learnt),
+                read(given, "group", value -> List.of(groupName(value)), groups),
+                IdArguments.read(given.get("learn"), given.get("issued-in"), ids),
                 read(given, "load-factor", RouteConfig::loadFactor, loadFactor),
                 read(
                         given,
@@ -127,8 +132,18 @@ public record RouteConfig(
         return config;
     }
 
+    /** The group of its new sessions. */
+    public String group() {
+        return groups.isEmpty() ? name : groups.get(0);
+    }
+
+    /** Where clients send the session's id. */
+    public @Nullable KeySource learn() {
+        return ids == null ? null : ids.sent();
+    }
+
     private @Nullable String obstacleToRebalance() {
-        if (learn != null) {
+        if (ids != null) {
             return "with learn: the session is the backend's own, and a move would end it";
         } else if (sticky.equals(Sticky.NONE)) {
             return "with sticky: none, whose keys are always on their owners";
@@ -142,12 +157,8 @@ public record RouteConfig(
         }
     }
 
-    /**
-     * These arguments as one route's.
-     *
-     * @param stack returns a key source as the route's stack will read it, or throws {@link IllegalArgumentException}
-     */
-    public RouteConfig of(String routeId, String routeName, String serviceId, UnaryOperator<KeySource> stack) {
+    /** These arguments as one route's. */
+    public RouteConfig of(String routeId, String routeName, String serviceId, KeySourceCheck route) {
         if (loadFactor != 0 && !failover) {
             throw new IllegalArgumentException("load-factor " + loadFactor + " sends a key past its owner, which"
                     + " on-unavailable: reject forbids; drop one of them");
@@ -160,12 +171,13 @@ public record RouteConfig(
                 routeId,
                 routeName,
                 serviceId,
-                key.map(stack),
+                key.map(source -> route.check("key", source)),
                 sticky,
+                auto,
                 ttl,
                 maxPins,
-                group.isEmpty() ? routeName : group,
-                learn,
+                groups,
+                ids == null ? null : IdArguments.on(route, sticky, ids),
                 loadFactor,
                 rejectMissingKey,
                 failover,
@@ -174,16 +186,37 @@ public record RouteConfig(
                 obstacleToRebalance() == null ? rebalance : Duration.ZERO);
     }
 
+    /** The same, with what {@code sticky: auto} comes to in its place, and in these groups. */
+    RouteConfig choosing(Sticky choice, List<String> chosen) {
+        return new RouteConfig(
+                id,
+                name,
+                service,
+                key,
+                auto ? choice : sticky,
+                auto,
+                ttl,
+                maxPins,
+                chosen,
+                ids,
+                loadFactor,
+                rejectMissingKey,
+                failover,
+                onRetry,
+                cookiePath,
+                rebalance);
+    }
+
     /** @throws IllegalArgumentException if the value of {@code sticky} cannot work here */
     Affinity affinity(RingSettings settings, Affinity.Stores stores, Warnings warnings) {
         return sticky.affinity(new Affinity.Context(
                 name,
                 service,
-                group,
+                groups.isEmpty() ? List.of(name) : groups,
                 ttl,
                 maxPins,
                 !key.sources().isEmpty(),
-                learn,
+                ids,
                 cookie(settings),
                 settings.seal(),
                 stores,
@@ -198,6 +231,7 @@ public record RouteConfig(
 
     /** All that a request's key is read from, in order, as it would be written. */
     public String sources() {
+        KeySource learn = learn();
         return learn == null ? key.toString() : key.sources().isEmpty() ? learn.toString() : learn + "," + key;
     }
 
@@ -214,25 +248,11 @@ public record RouteConfig(
         return sticky;
     }
 
-    private static String group(Setting value) {
+    private static String groupName(Setting value) {
         if (value.text().isEmpty() || !Printable.of(value.text()).equals(value.text())) {
             throw value.wrong("a short name on one line, such as cart");
         }
         return value.text();
-    }
-
-    private static @Nullable KeySource learn(Setting value) {
-        if (value.off() || value.text().isEmpty()) {
-            return null;
-        }
-        KeySource source = KeySyntax.parse(value.text());
-        if (source == null
-                || !Set.of(KeySource.Kind.COOKIE, KeySource.Kind.HEADER, KeySource.Kind.QUERY)
-                        .contains(source.kind())) {
-            throw value.wrong("one cookie:NAME, header:NAME or query:NAME, such as cookie:JSESSIONID"
-                    + (source == null ? KeySyntax.advice(value.text()) : ""));
-        }
-        return source;
     }
 
     private static OnRetry onRetry(Setting value) {
@@ -242,6 +262,13 @@ public record RouteConfig(
     private static double loadFactor(Setting value) {
         if (!value.off() && !(value.number() > 1)) {
             throw value.wrong("a number above 1, such as 1.25, or off");
+        }
+        if (value.number() >= 100) {
+            throw value.wrong("a multiple of the mean and not a percentage: write "
+                    + BigDecimal.valueOf(value.number())
+                            .movePointLeft(2)
+                            .stripTrailingZeros()
+                            .toPlainString());
         }
         return value.off() ? 0 : value.number();
     }

@@ -23,13 +23,17 @@ public final class RouteConflicts {
             throw RouteErrors.wrong(
                     config.name(),
                     "it has " + pins(config) + ", but route '" + Printable.of(first.name()) + "' of the same group '"
-                            + config.group() + "' has " + pins(first) + "; make them equal, or use two groups");
+                            + config.group() + "' has " + pins(first)
+                            + (first.auto() == config.auto() ? "" : ", where sticky: auto has chosen for one of them")
+                            + "; make them equal, or use two groups");
         }
         names.add(config.name());
     }
 
-    private static String pins(RouteConfig config) {
-        return "sticky " + config.sticky() + ", ttl " + config.ttl() + " and max-pins " + config.maxPins()
+    /** What the routes of a group must agree on. */
+    static String pins(RouteConfig config) {
+        return "sticky " + config.sticky() + ", ttl " + config.ttl()
+                + " and max-pins " + config.maxPins()
                 + (config.sticky().equals(Sticky.COOKIE) && !config.cookiePath().isEmpty()
                         ? " with cookie-path " + config.cookiePath()
                         : "");

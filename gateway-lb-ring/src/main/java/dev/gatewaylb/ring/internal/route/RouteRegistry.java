@@ -9,8 +9,11 @@ import dev.gatewaylb.ring.internal.affinity.Group;
 import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.http.BodyBudget;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.store.PinBudget;
+import dev.gatewaylb.ring.internal.store.Sharing;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -24,7 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.scheduler.Schedulers;
@@ -43,12 +46,15 @@ public final class RouteRegistry implements AutoCloseable {
     private Map<String, List<RouteConfig>> byStack = Map.of();
     private @Nullable RingSettings installedWith;
     private final CookieBudget cookies;
+    private final BodyBudget bodies = new BodyBudget(() -> settings().maxBody());
 
     /** Groups that no route names any more, until their last stream ends. A deadline or a recall closes those too. */
     private final Set<Group> closing = ConcurrentHashMap.newKeySet();
 
     private volatile Map<String, Service> services = Map.of();
+    private Map<Service, Seats> seats = Map.of();
     private volatile Map<GroupId, Group> groups = Map.of();
+    private volatile List<Group> inUse = List.of();
     private volatile Map<String, Route> routes = Map.of();
     private volatile Map<String, Route> clients = Map.of();
 
@@ -71,8 +77,21 @@ public final class RouteRegistry implements AutoCloseable {
         return warnings;
     }
 
-    public int shards() {
-        return stores.shards();
+    /** Redis if the application has it, and the peers. */
+    public List<Sharing> sharings() {
+        return stores.sharings().get();
+    }
+
+    /** What carries the drains and the reports: Redis while a route keeps its pins there, and else the peers. */
+    public @Nullable Sharing sharing() {
+        Sharing redis = stores.sharing(Sticky.REDIS);
+        return redis != null && redis.inUse() ? redis : stores.sharing(Sticky.PEERS);
+    }
+
+    /** Whether the group's pins are shared by Redis or the peers, and not all of that answers. */
+    public boolean isCutOff(Group group) {
+        Sharing sharing = stores.sharing(group.sticky());
+        return sharing != null && !sharing.available();
     }
 
     /** By service id. */
@@ -82,6 +101,28 @@ public final class RouteRegistry implements AutoCloseable {
 
     public Collection<Group> groups() {
         return groups.values();
+    }
+
+    /** The groups that an operator need know of: each route's own, and former ones while they have pins. */
+    public List<Group> groupsInUse() {
+        return inUse;
+    }
+
+    private List<Group> findInUse() {
+        Set<Group> own = routes.values().stream().map(Route::group).collect(Collectors.toSet());
+        return groups.values().stream()
+                .filter(group ->
+                        own.contains(group) || requireNonNull(group.store()).size() > 0)
+                .toList();
+    }
+
+    /** Null unless it matters how many sessions the service's instances have. */
+    public @Nullable Seats seats(Service service) {
+        return routes.values().stream()
+                .filter(route -> route.service().equals(service) && route.hasSeats())
+                .map(Route::seats)
+                .findFirst()
+                .orElse(null);
     }
 
     /** By {@link RouteConfig#name()}. */
@@ -116,20 +157,28 @@ public final class RouteRegistry implements AutoCloseable {
         soon.run();
     }
 
-    /**
-     * Parses and checks one route's arguments, and changes nothing.
-     *
-     * @param stack returns a key source as the stack will read it, or throws {@link IllegalArgumentException}
-     */
-    public RouteConfig parse(
-            String id, String name, String service, Map<String, String> raw, UnaryOperator<KeySource> stack) {
+    /** Parses and checks one route's arguments, and changes nothing. */
+    public RouteConfig parse(String id, String name, String service, Map<String, String> raw, KeySourceCheck route) {
         try {
-            RouteConfig config = settings().defaults().with(raw, "").of(id, name, service, stack);
-            config.affinity(settings(), stores, warnings);
+            RouteConfig written = settings().defaults().with(raw, "").of(id, name, service, route);
+            RouteConfig config = written.choosing(stores.auto().get(), written.groups());
+            Seats.check(
+                    config,
+                    config.affinity(settings(), stores, warnings),
+                    settings().service(service));
+            matchesOf(settings().service(service)).rules().stream()
+                    .map(Matches.Rule::source)
+                    // A route that lacks a path's variable simply does not match.
+                    .filter(source -> source.kind() != KeySource.Kind.PATH)
+                    .forEach(source -> route.check("split.match", source));
             return config;
         } catch (IllegalArgumentException e) {
             throw RouteErrors.wrong(name, e.getMessage());
         }
+    }
+
+    private static Matches matchesOf(ServiceSettings service) {
+        return Matches.parse("split.match", service.split().match());
     }
 
     /** Replaces one stack's routes. If routes contradict each other, it throws and the old ones stay. */
@@ -153,10 +202,14 @@ public final class RouteRegistry implements AutoCloseable {
                 .filter(client -> current.enabled())
                 .map(client -> {
                     String name = "client:" + client.getKey();
-                    return parse(name, name, client.getKey(), client.getValue(), UnaryOperator.identity());
+                    return parse(name, name, client.getKey(), client.getValue(), KeySourceCheck.NO_ROUTE);
                 })
                 .toList();
-        List<RouteConfig> all = Stream.concat(next.values().stream().flatMap(List::stream), own.stream())
+        List<RouteConfig> written = next.values().stream().flatMap(List::stream).toList();
+        Stream.concat(written.stream(), own.stream()).forEach(new RouteConflicts()::add);
+        List<RouteConfig> installed =
+                routes.values().stream().map(Route::config).toList();
+        List<RouteConfig> all = Stream.concat(ImplicitGroups.resolve(written, own, installed).stream(), own.stream())
                 .toList();
         all.forEach(new RouteConflicts()::add);
         // The clients are installed before a gateway has loaded its routes.
@@ -164,7 +217,8 @@ public final class RouteRegistry implements AutoCloseable {
                 all, current.enabled() && !next.isEmpty() ? current.services().keySet() : Set.of());
 
         Map<String, Route> before = routes;
-        replaceAll(all, current);
+        RingSettings settingsBefore = installedWith;
+        replaceAll(all, own, current);
         before.forEach((name, old) -> {
             if (!old.equals(routes.get(name))) {
                 old.traffic().close();
@@ -175,52 +229,100 @@ public final class RouteRegistry implements AutoCloseable {
         own.forEach(config -> byService.put(config.service(), routes.get(config.name())));
         clients = Collections.unmodifiableMap(byService);
         byStack = next;
-        if (!routes.equals(before)) {
+        if (!routes.equals(before) || !current.equals(settingsBefore)) {
             changed();
         }
     }
 
-    /** A service or group that is still named keeps its state; the others are freed. */
-    private void replaceAll(List<RouteConfig> configs, RingSettings current) {
+    /** A service or group that is still named keeps its state; the others are freed. After an error nothing has changed. */
+    private void replaceAll(List<RouteConfig> configs, List<RouteConfig> ofClients, RingSettings current) {
         Map<String, Service> nextServices = new TreeMap<>();
         Map<GroupId, Group> nextGroups = new LinkedHashMap<>();
         Map<String, Route> nextRoutes = new LinkedHashMap<>();
-        boolean sealsAlike = installedWith != null
-                && installedWith.cookie().equals(current.cookie())
-                && Objects.equals(installedWith.seal(), current.seal());
-        for (RouteConfig config : configs) {
-            Route previous = routes.get(config.name());
-            boolean same = previous != null && previous.config().equals(config) && sealsAlike;
-            Affinity affinity = config.affinity(current, stores, warnings);
-            Service service = nextServices.computeIfAbsent(config.service(), id -> service(id, current.service(id)));
-            Group group = nextGroups.computeIfAbsent(
-                    new GroupId(config.service(), config.group(), config.sticky()),
-                    id -> groups.containsKey(id)
-                            ? groups.get(id)
-                            : new Group(
-                                    service, id.name(), id.sticky(), affinity, config.ttl(), config.maxPins(), budget));
-            group.limit(config.ttl(), config.maxPins());
-            nextRoutes.put(
-                    config.name(),
-                    same ? requireNonNull(previous) : new Route(config, affinity, group, warnings, previous));
+        Map<Service, Seats> nextSeats = new HashMap<>(seats);
+        try {
+            configs.forEach(config ->
+                    nextRoutes.put(config.name(), route(config, current, nextServices, nextGroups, nextSeats)));
+        } catch (RuntimeException e) {
+            nextGroups.values().stream()
+                    .filter(group -> !groups.containsValue(group))
+                    .forEach(Group::close);
+            throw e;
         }
+        nextServices.forEach((id, service) -> service.configure(current.service(id)));
+        Set<Group> ofGateway = nextRoutes.values().stream()
+                .filter(route -> !ofClients.contains(route.config())
+                        || route.service().settings().needsCounts())
+                .flatMap(route -> route.groups().stream())
+                .collect(Collectors.toSet());
+        // A former group takes the limits of a route that honours it, unless it is another route's own.
+        Map<Group, RouteConfig> limits = new HashMap<>();
+        nextRoutes.values().forEach(route -> route.groups().forEach(group -> limits.put(group, route.config())));
+        nextRoutes.values().forEach(route -> limits.put(route.group(), route.config()));
+        limits.forEach((group, config) -> group.limit(config.ttl(), config.maxPins(), ofGateway.contains(group)));
         Map<GroupId, Group> unused = new HashMap<>(groups);
         unused.keySet().removeAll(nextGroups.keySet());
+        nextSeats.keySet().retainAll(nextServices.values());
+        nextSeats.values().forEach(each -> each.countIn(List.copyOf(nextGroups.values())));
+        seats = nextSeats;
         installedWith = current;
         services = Collections.unmodifiableMap(nextServices);
         groups = Collections.unmodifiableMap(nextGroups);
         routes = Collections.unmodifiableMap(nextRoutes);
+        inUse = findInUse();
         unused.values().forEach(Group::close);
         closing.addAll(unused.values());
     }
 
-    private Service service(String id, ServiceSettings latest) {
-        Service service = services.get(id);
-        if (service == null) {
-            return new Service(id, latest, clock(), this::changed);
+    /** Adds the route's service and group to those given, unless they are there. */
+    private Route route(
+            RouteConfig config,
+            RingSettings current,
+            Map<String, Service> nextServices,
+            Map<GroupId, Group> nextGroups,
+            Map<Service, Seats> nextSeats) {
+        Affinity affinity = config.affinity(current, stores, warnings);
+        Service service = nextServices.computeIfAbsent(
+                config.service(),
+                id -> services.containsKey(id)
+                        ? services.get(id)
+                        : new Service(id, current.service(id), clock(), this::changed));
+        List<Group> own = new ArrayList<>();
+        for (String name : config.groups().isEmpty() ? List.of(config.group()) : config.groups()) {
+            GroupId id = new GroupId(config.service(), name, config.sticky());
+            Group present = groups.get(id);
+            // A former group needs a table only where one can have pins already.
+            if (own.isEmpty()
+                    || (affinity.holder().stored()
+                            && (present != null || affinity.holder().shared()))) {
+                own.add(nextGroups.computeIfAbsent(
+                        id,
+                        absent -> present != null
+                                ? present
+                                : new Group(
+                                        service, name, id.sticky(), affinity, config.ttl(), config.maxPins(), budget)));
+            }
         }
-        service.configure(latest);
-        return service;
+        Route previous = routes.get(config.name());
+        Matches matches = matchesOf(current.service(config.service()));
+        boolean sealsAlike = installedWith != null
+                && installedWith.cookie().equals(current.cookie())
+                && Objects.equals(installedWith.seal(), current.seal());
+        return previous != null
+                        && previous.config().equals(config)
+                        && previous.groups().equals(own)
+                        && previous.matches().equals(matches)
+                        && sealsAlike
+                ? previous
+                : new Route(
+                        config,
+                        affinity,
+                        List.copyOf(own),
+                        bodies,
+                        nextSeats.computeIfAbsent(service, Seats::new),
+                        matches,
+                        warnings,
+                        previous);
     }
 
     private void changed() {
@@ -238,7 +340,18 @@ public final class RouteRegistry implements AutoCloseable {
         services.values().forEach(Service::maintain);
         services.values().forEach(service -> SplitWarnings.review(service, warnings));
         groups.values().forEach(group -> group.maintain(warnings));
+        inUse.forEach(group -> group.warnOfTrouble(warnings));
+        reviewInUse();
         routes.values().forEach(route -> route.traffic().renew());
+        routes.values().forEach(Route::warnOfUncountedLimit);
+    }
+
+    private synchronized void reviewInUse() {
+        List<Group> before = inUse;
+        inUse = findInUse();
+        if (!inUse.equals(before)) {
+            changed();
+        }
     }
 
     @Override

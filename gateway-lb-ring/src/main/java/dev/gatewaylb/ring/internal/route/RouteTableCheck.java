@@ -43,7 +43,10 @@ public final class RouteTableCheck {
         warnings.replace(Warnings.Code.WEIGHT_PREDICATE, stack, weighted);
     }
 
-    /** An earlier route that takes only a part of a pattern is meant to, and so is one that replaces the locator's. */
+    /**
+     * The message for a route that an earlier one shadows. Taking only a part of its paths, or replacing a route of the
+     * discovery locator, is taken to be meant.
+     */
     private static Optional<String> shadowed(RouteMatch route, List<RouteMatch> earlier, boolean ordered) {
         if (route.discovered()) {
             return Optional.empty();
@@ -82,7 +85,8 @@ public final class RouteTableCheck {
                 .filter(other -> !sharePins(route, other))
                 .map(other -> "'" + other.name() + "'")
                 .toList();
-        // Then Weight may place only first requests, and a cookie, say, lead the rest to that route.
+        // An earlier route to the same service may take a session's later requests, by a cookie for instance. Weight
+        // then places only the first.
         boolean heldEarlier = earlier.stream()
                 .anyMatch(first -> first.weight() == null
                         && sharePins(route, first)

@@ -36,24 +36,37 @@ final class SplitWarnings {
         } else if (running.stream().allMatch(Versions.Version::recalled)) {
             return "every instance is of a recalled version, so they serve anyway. Start instances of another version.";
         }
+        if (running.stream().allMatch(Versions.Version::exclusive)) {
+            return "every instance is of a version that has a match and no share, so other requests fail. Start another version, or give one a share.";
+        }
         String entry = "metadata entry '" + Printable.of(split.by()) + "'";
+        for (Versions.Version each : members.versions().all()) {
+            if (each.recalled() && each.members().isEmpty() && each.share() == null && !each.exclusive()) {
+                return "split.recall names '" + Printable.of(each.name()) + "', but the instances' " + entry + " says: "
+                        + names(running) + ". Correct the name, or remove it if that recall is over.";
+            }
+        }
         if (split.shares().isEmpty()) {
             return running.stream().allMatch(each -> each.name().isEmpty())
                     ? "no instance has the " + entry
-                            + ", so split.recall moves no session. Give them one, or set split.by."
+                            + ", so the split moves no session. Give them one, or set split.by."
                     : null;
         }
         if (!members.versions().divide()) {
             return "no version with a share has an instance, so the others serve anyway. The instances' " + entry
                     + " says: "
-                    + Printable.list(running.stream()
-                            .map(each -> each.name().isEmpty() ? "nothing" : each.name())
-                            .toList())
+                    + names(running)
                     + ". Give one of those a share in split.shares, or start the version that has one.";
         }
         return running.get(0).name().isEmpty()
                 ? "some instances have no " + entry
                         + ", so they get no new sessions. Give them one, and list it in split.shares."
                 : null;
+    }
+
+    private static String names(List<Versions.Version> versions) {
+        return Printable.list(versions.stream()
+                .map(each -> each.name().isEmpty() ? "nothing" : each.name())
+                .toList());
     }
 }

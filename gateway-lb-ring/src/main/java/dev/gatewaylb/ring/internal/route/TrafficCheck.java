@@ -1,10 +1,9 @@
 package dev.gatewaylb.ring.internal.route;
 
-import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.affinity.Sticky;
-import dev.gatewaylb.ring.internal.http.CarriedValues;
-import dev.gatewaylb.ring.internal.http.IssuedId;
+import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.http.IdPlaces;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import java.util.ArrayList;
@@ -25,10 +24,10 @@ public final class TrafficCheck {
     private static final int MOST_PER_SECOND = 200;
     private static final int SAMPLE = 50;
 
-    /** More than this many of a sample are most of it. */
+    /** Three quarters of a sample, above which a sign counts. */
     private static final int MOST = SAMPLE * 3 / 4;
 
-    /** Fewer may be one person's programs. */
+    /** How many clients must share an address. Fewer may be one person's programs. */
     private static final int MANY_CLIENTS = 5;
 
     private static final List<String> FORWARDING = List.of("Forwarded", "X-Forwarded-For", "X-Real-IP");
@@ -41,7 +40,7 @@ public final class TrafficCheck {
 
     private final RouteConfig config;
     private final Warnings warnings;
-    private final RingClock clock;
+    private final Service service;
     private final List<Seen> sample = new ArrayList<>();
     private final boolean ownCookie;
 
@@ -53,32 +52,32 @@ public final class TrafficCheck {
 
     private @Nullable Integer lastIssued;
 
-    TrafficCheck(RouteConfig config, Warnings warnings, RingClock clock) {
-        this.clock = clock;
+    TrafficCheck(RouteConfig config, Warnings warnings, Service service) {
+        this.service = service;
         this.config = config;
         this.warnings = warnings;
         this.ownCookie = config.sticky().equals(Sticky.COOKIE);
         this.allowance = MOST_PER_SECOND;
     }
 
-    /** Takes a request, the key that it had and its instance's response. */
-    public void answered(RequestView request, @Nullable String key, HttpHeaders response) {
+    /** Takes a request, its key, whether it had an id, and its instance's response. */
+    public void answered(RequestView request, @Nullable String key, boolean hasId, HttpHeaders response) {
         // The gateway's cookie pins a session whatever its key, and a CORS preflight never has a key.
         if (allowance > 0 && !ownCookie && !request.method().equals("OPTIONS")) {
-            examine(request, key, response);
+            examine(request, key, hasId, response);
         }
     }
 
-    private synchronized void examine(RequestView request, @Nullable String key, HttpHeaders response) {
+    private synchronized void examine(RequestView request, @Nullable String key, boolean hasId, HttpHeaders response) {
         if (closed) {
             return;
         }
         allowance = allowance - 1;
-        KeySource learn = config.learn();
-        if (learn == null) {
-            findIssuedKey(request, key != null, response);
-        } else if (!sawId) {
-            sawId = !CarriedValues.in(request, learn).isEmpty() || IssuedId.in(response, learn, clock.millis()) != null;
+        IdPlaces learn = config.ids();
+        if (config.sticky().equals(Sticky.NONE)) {
+            noteIssued(config.key().issuedBy(request, key != null, response, service), key);
+        } else if (learn != null && !sawId) {
+            sawId = hasId || learn.issuedBy(request, response, service.now()) != null;
             if (sawId) {
                 warnings.clear(Warnings.Code.KEY_MOSTLY_MISSING, config.name(), "");
             }
@@ -93,30 +92,14 @@ public final class TrafficCheck {
         }
     }
 
-    /** Only the sources up to those that gave the key: the next request will not get to the others either. */
-    private void findIssuedKey(RequestView request, boolean hasKey, HttpHeaders response) {
-        for (List<KeySource> sources : config.key().alternatives()) {
-            boolean gaveKey = hasKey;
-            for (KeySource source : sources) {
-                if (!source.waits()) {
-                    String sent = source.read(request);
-                    gaveKey &= sent != null;
-                    if (source.kind() == KeySource.Kind.COOKIE || source.kind() == KeySource.Kind.HEADER) {
-                        compare(source, sent, IssuedId.in(response, source, clock.millis()));
-                    }
-                }
-            }
-            if (gaveKey) {
-                return;
-            }
-        }
-    }
-
-    /** An echo or a renewal issues nothing, nor does one fixed value such as "anonymous". */
-    private void compare(KeySource source, @Nullable String sent, @Nullable String issued) {
-        if (issued != null && !issued.equals(IssuedId.DELETED) && !issued.equalsIgnoreCase(sent)) {
+    /**
+     * Notes a key that the backend has issued. One fixed value such as "anonymous" does not count, nor does an echo in
+     * another case.
+     */
+    private void noteIssued(@Nullable String issued, @Nullable String sent) {
+        if (issued != null && !issued.equalsIgnoreCase(sent)) {
             if (lastIssued != null && lastIssued != issued.hashCode()) {
-                raise(Warnings.Code.KEY_ISSUED_BY_BACKEND, TrafficMessages.keyIssued(config, source));
+                raise(Warnings.Code.KEY_ISSUED_BY_BACKEND, TrafficMessages.keyIssued(config));
             }
             lastIssued = issued.hashCode();
         }
@@ -157,7 +140,7 @@ public final class TrafficCheck {
         }
     }
 
-    /** Good traffic does not clear it, or a client could fill the log by taking turns. */
+    /** Raises a warning. Good traffic does not clear it, since a client could then fill the log by alternating. */
     private void raise(Warnings.Code code, String message) {
         warnings.raise(code, config.name(), "", message);
     }

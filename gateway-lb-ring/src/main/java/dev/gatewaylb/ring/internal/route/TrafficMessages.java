@@ -1,8 +1,6 @@
 package dev.gatewaylb.ring.internal.route;
 
 import dev.gatewaylb.ring.internal.Printable;
-import dev.gatewaylb.ring.internal.affinity.Sticky;
-import dev.gatewaylb.ring.internal.http.KeySource;
 import java.util.Locale;
 
 /** What {@link TrafficCheck} says. It is made from a route's configuration alone, so no client's text can get into it. */
@@ -10,21 +8,17 @@ final class TrafficMessages {
 
     private TrafficMessages() {}
 
-    static String keyIssued(RouteConfig route, KeySource source) {
-        KeyExpression others = new KeyExpression(route.key().alternatives().stream()
-                .filter(sources -> !sources.contains(source))
-                .toList());
-        String arguments = "learn: \"" + source + '"'
-                + (others.sources().isEmpty() ? "" : ", key: \"" + others + '"')
-                + ", sticky: " + (route.sticky().equals(Sticky.NONE) ? Sticky.MEMORY : route.sticky());
-        return on(route) + "the backends issue " + source + ", which is its key. A client's next request is placed by"
-                + " that new value, often on an instance that did not issue it. Use learn for it, and keep the other arguments: "
-                + ring(arguments);
+    static String keyIssued(RouteConfig route) {
+        return on(route)
+                + "the backends issue its key, and sticky: none cannot pin that to its issuer. A client's next request is"
+                + " placed by the new value, often on another instance. Leave sticky out: "
+                + ring("key: \"" + route.key() + '"');
     }
 
     static String keyMissing(RouteConfig route) {
         if (route.learn() != null) {
-            String name = route.learn().kind().name().toLowerCase(Locale.ROOT) + ":NAME";
+            String name = route.learn().kind().name().toLowerCase(Locale.ROOT)
+                    + (route.learn().waits() ? ":POINTER" : ":NAME");
             return on(route) + "no request has had an id in " + route.learn()
                     + ", so none is sticky. Give the name that"
                     + " the backends use: " + ring("learn: \"" + name + "\", sticky: " + route.sticky())
@@ -38,7 +32,7 @@ final class TrafficMessages {
     static String oneAddress(RouteConfig route) {
         return on(route) + "most requests come from an address that many clients share, so the key ip sends them all to"
                 + " one instance. If that is a proxy's, trust it: spring.cloud.gateway.server.webflux.trusted-proxies:"
-                + " '10\\.0\\.0\\.\\d+', with webmvc for webflux in the servlet gateway."
+                + " '10\\.0\\.0\\.\\d+', with webmvc for webflux in the servlet gateway. Then restart the gateway: a refresh does not apply it."
                 + " If the proxy does not pass on the client's address, use another key or sticky: cookie.";
     }
 

@@ -3,7 +3,7 @@ package dev.gatewaylb.ring.internal.store;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** The drains that all gateways share. It never connects by itself: it works while {@link SharedPinStores#inUse()}. */
+/** The drains that all gateways share. It never connects by itself: it works while {@link Sharing#inUse()}. */
 public interface DrainBoard {
     /** Of an operator's drain, in epoch milliseconds. Every time that a follower gives or gets is by its own clock. */
     record Times(long began, long deadline) {
@@ -21,6 +21,11 @@ public interface DrainBoard {
 
     /** Ends an operator's drain for all gateways. The result is as for {@link #share}. */
     CompletableFuture<Boolean> undrain(String service, String instance);
+
+    /** Whether a drain that the board has taken reaches every gateway. */
+    default boolean reachesAll() {
+        return true;
+    }
 
     /** Follows a service's drains. While the server is down, the last ones stand. */
     Watch watch(String service, Follower follower);

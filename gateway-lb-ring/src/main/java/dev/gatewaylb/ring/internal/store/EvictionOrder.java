@@ -4,14 +4,22 @@ import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which pin goes next. Three queues, each oldest first, keep a flood of one-off keys away from real sessions.
+ * Which pin goes next. Four queues, each oldest first, keep a flood of one-off keys away from real sessions.
  *
  * <p>A new pin is on <i>trial</i>, and a second request makes it <i>returned</i>. While there is room, pins that outgrow
  * the trial queue are <i>waiting</i>. At the ceiling a flood only turns the trial queue over, which leaves a new
  * session time for its second request and leaves all older pins alone.
+ *
+ * <p>A flood of keys that come twice turns the returned queue over. The ring would place most pins again as they are, so
+ * losing those costs nothing. The others are <i>kept</i>, oldest first, in up to half of the room.
  *
  * <p>There is one order, under one monitor. Once writers have met there, each brings its new pins in batches, until the
  * next upkeep. Those that wait for their batch are at most a hundredth of the ceiling, and may be that much too many.
@@ -21,24 +29,27 @@ final class EvictionOrder {
     private static final byte TRIAL = 0;
     private static final byte WAITING = 1;
     private static final byte RETURNED = 2;
+    private static final byte KEPT = 3;
 
     // An entry that is in no queue yet, and one that was replaced before it got into one.
-    private static final byte ARRIVING = 3;
-    private static final byte WITHDRAWN = 4;
+    private static final byte ARRIVING = 4;
+    private static final byte WITHDRAWN = 5;
 
     private static final int LARGEST_BATCH = 128;
 
     // A lowered ceiling is reached by the upkeep; one write does only its share.
     private static final int EVICTIONS_PER_WRITE = 4;
-    private static final Pin NO_PIN = new Pin("", 0, 0);
+    private static final PinRecord NO_PIN = PinRecord.of(PinRecord.REMOVED, PinRecord.Origin.GUESS, 0);
 
     // Each queue is a circle through its anchor.
-    private final PinEntry[] anchors = {anchor(), anchor(), anchor()};
+    private final PinEntry[] anchors = {anchor(), anchor(), anchor(), anchor()};
     private final long[] sizes = new long[anchors.length];
     private volatile long size;
     private volatile long maxPins;
     private volatile long share = Long.MAX_VALUE;
     private long dropped;
+    private final Map<String, AtomicInteger> byInstance = new ConcurrentHashMap<>();
+    private volatile LongSupplier ringChangedAt = () -> Long.MIN_VALUE;
 
     private final Arrivals arrivals = new Arrivals();
     private volatile boolean admitting;
@@ -68,6 +79,29 @@ final class EvictionOrder {
         return size;
     }
 
+    /** How many entries name this instance. */
+    int count(String instance) {
+        AtomicInteger count = byInstance.get(instance);
+        return count == null ? 0 : count.get();
+    }
+
+    Map<String, Integer> counts() {
+        return byInstance.entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, each -> each.getValue().get()));
+    }
+
+    private void count(PinEntry entry, int change) {
+        byInstance.compute(entry.instance(), (instance, known) -> {
+            AtomicInteger count = known != null ? known : new AtomicInteger();
+            return count.addAndGet(change) == 0 ? null : count;
+        });
+    }
+
+    void spareOlderThan(LongSupplier time) {
+        ringChangedAt = time;
+    }
+
     private boolean isOverfull() {
         return size > ceiling();
     }
@@ -80,6 +114,7 @@ final class EvictionOrder {
     void arrive(Digest key, PinEntry entry) {
         entry.key = key;
         entry.queue = ARRIVING;
+        count(entry, 1);
         arrivals.add(entry);
     }
 
@@ -139,8 +174,12 @@ final class EvictionOrder {
             if (isLinked(old) && ranksAlike(old, entry)) {
                 link(entry, old, old.queue);
             } else {
-                append(entry, entry.returned() ? RETURNED : TRIAL);
+                append(entry, !entry.returned() ? TRIAL : old.queue == KEPT ? KEPT : RETURNED);
             }
+            count(entry, 1);
+        }
+        if (isLinked(old) || old.queue == ARRIVING) {
+            count(old, -1);
         }
         if (isLinked(old)) {
             unlink(old);
@@ -150,7 +189,7 @@ final class EvictionOrder {
     }
 
     private void recount() {
-        size = sizes[TRIAL] + sizes[WAITING] + sizes[RETURNED];
+        size = sizes[TRIAL] + sizes[WAITING] + sizes[RETURNED] + sizes[KEPT];
         if (size <= ceiling() && sizes[TRIAL] > trialShare(4)) {
             PinEntry oldest = anchors[TRIAL].next;
             unlink(oldest);
@@ -169,15 +208,49 @@ final class EvictionOrder {
             return null;
         }
         dropped++;
-        return take(anchors[queueToShorten()].next);
+        return take(leastValuable(lifetime, now));
     }
 
-    // Waiting pins give way until the trial queue has a quarter of the room, returned ones until it has a twentieth.
+    private PinEntry leastValuable(Lifetime lifetime, long now) {
+        byte queue = queueToShorten();
+        if (queue == RETURNED && sizes[KEPT] > 0 && !isWorthKeeping(anchors[KEPT].next, lifetime, now)) {
+            return anchors[KEPT].next;
+        }
+        PinEntry oldest = anchors[RETURNED].next;
+        for (;
+                sizes[RETURNED] > 1 && sizes[KEPT] < ceiling() / 2 && isWorthKeeping(oldest, lifetime, now);
+                oldest = anchors[RETURNED].next) {
+            unlink(oldest);
+            append(oldest, KEPT);
+        }
+        // A session from before the ring changed may yet make its second request.
+        PinEntry first = anchors[queue].next;
+        boolean spared = sizes[RETURNED] > trialShare(4)
+                && first.record().origin() != PinRecord.Origin.DECISION
+                && isWorthKeeping(first, lifetime, now)
+                && !isWorthKeeping(oldest, lifetime, now);
+        return spared ? oldest : first;
+    }
+
+    /**
+     * True if the ring might not put this pin back where it is, and it has been used within three quarters of its ttl.
+     */
+    private boolean isWorthKeeping(PinEntry entry, Lifetime lifetime, long now) {
+        Pin pin = entry.pin();
+        return (entry.record().origin() == PinRecord.Origin.DECISION || pin.created() <= ringChangedAt.getAsLong())
+                && now - pin.lastUsed() < 3 * (lifetime.expiry(pin) - now);
+    }
+
+    // Evict from the waiting queue until the trial queue has a quarter of the room, and from the returned queue until
+    // it has a twentieth.
     private byte queueToShorten() {
         if (sizes[WAITING] > 0) {
             return sizes[TRIAL] > trialShare(4) ? TRIAL : WAITING;
         }
-        return sizes[TRIAL] > trialShare(20) || sizes[RETURNED] == 0 ? TRIAL : RETURNED;
+        if (sizes[RETURNED] == 0) {
+            return sizes[TRIAL] > 0 ? TRIAL : KEPT;
+        }
+        return sizes[TRIAL] > trialShare(20) ? TRIAL : RETURNED;
     }
 
     private long trialShare(int divisor) {
@@ -185,8 +258,9 @@ final class EvictionOrder {
     }
 
     private PinEntry take(PinEntry entry) {
+        count(entry, -1);
         unlink(entry);
-        size = sizes[TRIAL] + sizes[WAITING] + sizes[RETURNED];
+        size = sizes[TRIAL] + sizes[WAITING] + sizes[RETURNED] + sizes[KEPT];
         return entry;
     }
 
@@ -221,6 +295,6 @@ final class EvictionOrder {
     }
 
     private static PinEntry anchor() {
-        return new PinEntry(NO_PIN, false);
+        return new PinEntry(NO_PIN, PinEntry.State.SAVED);
     }
 }

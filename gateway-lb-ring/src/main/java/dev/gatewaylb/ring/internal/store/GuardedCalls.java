@@ -45,7 +45,7 @@ final class GuardedCalls {
     private volatile Supplier<PinStore> opener;
     private volatile CompletableFuture<PinStore> store;
     private volatile CircuitBreaker breaker = new CircuitBreaker();
-    private volatile long lastBreak;
+
     private CompletableFuture<?> probe = CompletableFuture.completedFuture(null);
     private long lastWarning;
 
@@ -53,8 +53,7 @@ final class GuardedCalls {
         this.name = name;
         this.timeout = timeout;
         this.clock = clock;
-        this.lastBreak = clock.nanos();
-        this.lastWarning = lastBreak - WARNING_INTERVAL;
+        this.lastWarning = clock.nanos() - WARNING_INTERVAL;
         this.threads = threads;
         this.opener = opener;
         this.store = open();
@@ -71,17 +70,12 @@ final class GuardedCalls {
         CompletableFuture<PinStore> replaced = store;
         opener = next;
         store = open();
-        lastBreak = clock.nanos();
+
         threads.after(timeout, () -> close(replaced));
     }
 
     boolean isDown() {
         return breaker.isOpen();
-    }
-
-    /** Whether the store has failed or been replaced since this reading of the clock, and so may have lost pins. */
-    boolean brokeSince(long nanos) {
-        return lastBreak - nanos > 0;
     }
 
     /** Fails after {@code wait}, though only the whole timeout counts against the store. */
@@ -121,7 +115,7 @@ final class GuardedCalls {
             return;
         }
         long now = clock.nanos();
-        lastBreak = now;
+
         used.failed(start, now);
         warn(error, now);
     }

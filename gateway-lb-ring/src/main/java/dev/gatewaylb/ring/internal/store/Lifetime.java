@@ -40,7 +40,7 @@ public final class Lifetime {
     }
 
     /** How long a pin lives after a use that was recorded. */
-    Duration afterRenewal() {
+    public Duration afterRenewal() {
         return Duration.ofMillis(ttl + slack);
     }
 
@@ -50,7 +50,10 @@ public final class Lifetime {
         return latestUse + ttl;
     }
 
-    /** A pin that a server says is alive. Another gateway's clock must neither expire it here nor put off its renewal. */
+    /**
+     * Adjusts a pin that a server still holds to this gateway's clock. A wrong clock elsewhere then neither expires the
+     * pin here nor delays its renewal.
+     */
     public Pin onOurClock(Pin pin, long now) {
         if (pin.lastUsed() > now) {
             return new Pin(pin.instance(), pin.created(), now);

@@ -6,18 +6,31 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pin that a store holds. It has the pin's fields in itself, which spares a hit one wait for memory. It is also its
- * own list node, so it can be stored only once.
+ * A {@link PinRecord} in a table. It has the record's fields in itself, which spares a hit one wait for memory. It is also
+ * its own list node, so it can be stored only once.
  */
-public class PinEntry {
+public final class PinEntry {
 
-    /** The instance of an entry that marks a removal, so that nobody restores the pin. */
-    public static final String REMOVED = "";
+    /** What the other gateways know of it. */
+    enum State {
+        SAVED,
+        /** They have had this pin, and have missed its latest use or lost it. */
+        OWED,
+        /** They have never had it. */
+        LOCAL
+    }
+
+    private static final PinRecord.Origin[] ORIGINS = PinRecord.Origin.values();
+    private static final State[] STATES = State.values();
 
     private final String instance;
     private final long created;
     private final long lastUsed;
     private final boolean returned;
+
+    // As bytes, which keeps an entry at 48 bytes.
+    private final byte origin;
+    private final byte state;
 
     // These belong to EvictionOrder, under its lock.
     @Nullable
@@ -27,32 +40,50 @@ public class PinEntry {
     PinEntry next = this;
     byte queue;
 
-    @SuppressWarnings("this-escape")
-    public PinEntry(Pin pin, boolean returned) {
-        this.instance = pin.instance();
-        this.created = pin.created();
-        this.lastUsed = pin.lastUsed();
-        this.returned = returned;
+    @SuppressWarnings("EnumOrdinal") // They never leave the process.
+    PinEntry(PinRecord record, State state) {
+        this.instance = record.pin().instance();
+        this.created = record.pin().created();
+        this.lastUsed = record.pin().lastUsed();
+        this.returned = record.returned();
+        this.origin = (byte) record.origin().ordinal();
+        this.state = (byte) state.ordinal();
     }
 
-    public final Pin pin() {
+    public Pin pin() {
         return new Pin(instance, created, lastUsed);
     }
 
-    /** Whether the session has made more than one request. */
-    public final boolean returned() {
+    public PinRecord record() {
+        return new PinRecord(pin(), ORIGINS[origin], returned);
+    }
+
+    State state() {
+        return STATES[state];
+    }
+
+    /** The state after a change that the other gateways have yet to hear of. */
+    State owing() {
+        return state() == State.LOCAL ? State.LOCAL : State.OWED;
+    }
+
+    boolean returned() {
         return returned;
     }
 
-    public final boolean isAt(@Nullable String other) {
+    String instance() {
+        return instance;
+    }
+
+    public boolean isAt(@Nullable String other) {
         return instance.equals(other);
     }
 
-    public final boolean isRemoval() {
-        return isAt(REMOVED);
+    boolean isRemoval() {
+        return isAt(PinRecord.REMOVED);
     }
 
-    final Digest key() {
+    Digest key() {
         return Objects.requireNonNull(key);
     }
 }

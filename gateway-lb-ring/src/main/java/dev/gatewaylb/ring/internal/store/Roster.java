@@ -3,21 +3,22 @@ package dev.gatewaylb.ring.internal.store;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The gateways that share the server, and a way to ask them all for a report. A gateway that stops takes itself off. One
- * that dies cannot be told from one that is cut off and still serves, so both stay on it for a while.
+ * The other gateways, and a way to ask them what they know. A gateway that dies cannot always be told from one that is cut
+ * off and still serves, so both count as silent.
  */
 public interface Roster {
-    /** Stands for all gateways of release 0.1, which give no reports. */
-    String RELEASE_0_1 = "0.1";
 
     /** Stands for the gateways that found the roster full. */
     String OVERFLOW = "overflow";
 
     /** What this gateway tells the others. */
     interface Reporter {
+
         /** It may block. */
         String report();
 
@@ -25,22 +26,37 @@ public interface Roster {
         Duration sessionLife();
     }
 
-    /** A gateway that gave no report. */
-    record Silent(String gateway, Duration silentFor, Duration forgottenIn) {}
+    /** A gateway that gave no report. It has no times if it is a peer, which counts for as long as it is listed. */
+    record Silent(
+            String gateway,
+            @Nullable Duration silentFor,
+            @Nullable Duration forgottenIn) {}
 
     /**
      * What the other gateways said.
      *
      * @param reports by gateway, each made after the question, with every drain that was shared before it
-     * @param settled false just after this gateway has reached the server, when others may have yet to sign on
+     * @param settled false just after this gateway has joined, when others may have yet to
      * @param since when the roster began or a gateway last left it, by this gateway's clock: what was seen before then
      *     may be forgotten
      */
     record Replies(Map<String, String> reports, List<Silent> silent, boolean settled, long since) {}
 
+    /** An instance's identity is too long for a sealed id, so it is looked up by its token. */
+    record Name(String service, long token) {}
+
+    /** An instance as a gateway's registry lists it. {@code version} is empty without one. */
+    record Listing(String instance, String address, boolean secure, String version) {}
+
     void answerWith(Reporter reporter);
 
-    /** Blocks for a few seconds at most. Null if the server is not in use or did not answer. */
+    /** Blocks for a few seconds at most. Null if it is not in use, or the server did not answer. */
     @Nullable
     Replies ask();
+
+    /** Tells the others of all the instances that this gateway has, in place of the earlier ones. */
+    void list(Map<Name, Listing> instances);
+
+    /** What another gateway lists under this name. It completes normally, within half a second or the server's timeout. */
+    CompletableFuture<Optional<Listing>> locate(Name name);
 }

@@ -1,6 +1,6 @@
 // How one instance is shown, wherever it appears.
 
-import { badge, el } from "./ui.dom.js";
+import { badge, el, whole } from "./ui.dom.js";
 import { view } from "./ui.state.js";
 
 /** In order of how much they need an operator, each with its tone. */
@@ -43,3 +43,5 @@ export function countdown({ secondsUntilDeadline }, receivedAt) {
   const parts = hours ? [hours, minutes, seconds] : [minutes, seconds];
   return el("span", "countdown", "ends in ", el("b", "", parts.map((part, i) => String(part).padStart(i ? 2 : 1, "0")).join(":")));
 }
+
+export const seats = ({ sessions, maxSessions }) => `${whole(sessions)} of ${whole(maxSessions)} seats`;

@@ -11,8 +11,8 @@ import { showTrouble } from "./ui.trouble.js";
 
 function show() {
   const services = Object.values(view.state?.services ?? {});
-  const wanted = new URLSearchParams(location.hash.slice(1)).get("service");
-  const service = services.find(each => each.service === wanted) ?? services[0];
+  view.wanted = new URLSearchParams(location.hash.slice(1)).get("service");
+  const service = services.find(each => each.service === view.wanted) ?? services[0];
   $("main").hidden = $("service").hidden = $("facts").hidden = !service;
   document.body.classList.toggle("old", !!view.outage);
   if (service) {

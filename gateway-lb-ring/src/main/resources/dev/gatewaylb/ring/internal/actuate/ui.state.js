@@ -9,7 +9,8 @@ export const view = {
   previous: null, // The state before, for rates.
   receivedAt: Date.now(),
   outage: null, // Why the state is old, or missing.
-  service: null, // The chosen one.
+  wanted: null, // The service that the address names.
+  service: null, // The one that is shown.
   explained: null,
   previewed: null,
 };

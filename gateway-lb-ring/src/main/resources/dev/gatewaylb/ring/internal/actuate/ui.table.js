@@ -2,7 +2,7 @@
 
 import { highlight } from "./ui.circle.js";
 import { $, badge, bar, count, el, fill, percent, whole } from "./ui.dom.js";
-import { STATES, countdown, named, stateBadge, tint, verdict } from "./ui.instance.js";
+import { STATES, countdown, named, seats, stateBadge, tint, verdict } from "./ui.instance.js";
 import { view } from "./ui.state.js";
 import { openStop } from "./ui.stop.js";
 
@@ -88,7 +88,8 @@ function fillRow(row, each, scale) {
   fill(share, bar(percent(each.share), each.share / scale.share));
   fill(rate, bar(each.rate == null ? "–" : whole(Math.round(each.rate)), each.rate / scale.rate));
   fill(inFlight, whole(each.inFlight));
-  fill(pins, whole(each.pins), each.pins == null && each.pinsAtLeast > 0 && el("div", "hint", `at least ${whole(each.pinsAtLeast)}`));
+  fill(pins, whole(each.pins), each.maxSessions != null && each.sessions != null && el("div", "hint", seats(each)),
+    each.pins == null && each.pinsAtLeast > 0 && el("div", "hint", `at least ${whole(each.pinsAtLeast)}`));
   const leaving = each.safeToStop || each.drainedBy || each.state === "lingering";
   const { text, tone } = leaving ? verdict(each) : { text: "Check…", tone: "" };
   fill(stop.firstChild, text);

@@ -62,8 +62,10 @@ class EndpointTest {
             innocent-name: %s
             gateway.ring:
               refresh-interval: 1h
-              cookie.secrets: [ "${innocent-name}" ]
+              secrets: [ "${innocent-name}" ]
+              linger: 0s
               services:
+                script.linger: 90s
                 lingering.linger: 2m
                 nginx.placement: nginx
                 twin-nginx.placement: nginx
@@ -82,7 +84,6 @@ class EndpointTest {
                             "last",
                             "bad",
                             "empty",
-                            "memory",
                             "zoned",
                             "split",
                             "deadline",
@@ -90,6 +91,7 @@ class EndpointTest {
                             "forget")
                     .map(name -> route(name, ring()))
                     .collect(Collectors.joining())
+            + route("memory", ring("sticky: memory"))
             + Stream.of("ring", "nginx", "none")
                     .map(name -> route(name, ring("sticky: none")))
                     .collect(Collectors.joining())
@@ -356,7 +358,7 @@ class EndpointTest {
         gateway.serve(service, list.toArray(ServiceInstance[]::new));
         Service live = gateway.bean(RouteRegistry.class).services().get(service);
         Member down = live.members().find("Down", clock.millis());
-        live.healthChecked(down, false);
+        down.healthChecked(false);
         List<String> before = owners(service);
 
         JsonNode preview = operator.read("/services/" + service + "?" + change);
@@ -387,6 +389,7 @@ class EndpointTest {
                 .map(key -> {
                     Visit visit = Visit.of(ring, key, null, null);
                     String owner = visit.next(null).join().member().id();
+                    visit.answered().join();
                     visit.end();
                     return owner;
                 })
@@ -624,11 +627,12 @@ class EndpointTest {
 
         JsonNode state = operator.read("/services/split");
         assertThat(state.get("versions").toString().replace("\"", ""))
-                .isEqualTo("[{version:bad,share:0.1,shareNow:0.0,recalled:true,instances:1,pins:0},"
-                        + "{version:old,shareNow:0.0,recalled:false,instances:1,pins:5},"
-                        + "{version:v1,share:0.6,shareNow:0.75,recalled:false,instances:1,pins:0},"
-                        + "{version:v2,share:0.2,shareNow:0.25,recalled:false,instances:1,pins:0},"
-                        + "{version:v3,share:0.1,shareNow:0.0,recalled:false,instances:0,pins:0}]");
+                .isEqualTo(
+                        "[{version:bad,share:0.1,shareNow:0.0,recalled:true,matchOnly:false,instances:1,pins:0,pinsAtLeast:0},"
+                                + "{version:old,shareNow:0.0,recalled:false,matchOnly:false,instances:1,pins:5,pinsAtLeast:5},"
+                                + "{version:v1,share:0.6,shareNow:0.75,recalled:false,matchOnly:false,instances:1,pins:0,pinsAtLeast:0},"
+                                + "{version:v2,share:0.2,shareNow:0.25,recalled:false,matchOnly:false,instances:1,pins:0,pinsAtLeast:0},"
+                                + "{version:v3,share:0.1,shareNow:0.0,recalled:false,matchOnly:false,instances:0,pins:0,pinsAtLeast:0}]");
         assertThat(row(state, "B").get("share").asDouble()).isCloseTo(0.25, within(0.01));
         assertThat(row(state, "C").toString())
                 .contains(
@@ -669,6 +673,11 @@ class EndpointTest {
         try (DrainScript script = DrainScript.start(gateway, "script", "A", 300, 0)) {
             awaitDeadlineIn(300);
             gateway.serve("script", named(b));
+            clock.advance(Duration.ofMinutes(4));
+            assertThat(operator.instance("script", "A").get("safeToStop").asBoolean())
+                    .isFalse();
+            assertThat(gateway.backendOf("/script/", "u1")).isEqualTo("A");
+            clock.advance(Duration.ofMinutes(1));
             assertThat(script.result()).startsWith("0 A is safe to stop, as it has left the registry");
         }
         try (DrainScript script = DrainScript.start(gateway, "script", "mis\"typed", 300, 0)) {
@@ -746,7 +755,7 @@ class EndpointTest {
     @Test
     void theEnvironmentShowsNoSecretEvenWhenItShowsValues() {
         assertThat(gateway.get("/actuator/env").body())
-                .contains("SNAKE_CASE", "innocent-name", "gateway.ring.cookie.secrets[0]")
+                .contains("SNAKE_CASE", "innocent-name", "gateway.ring.secrets[0]")
                 .doesNotContain(SECRET.substring(0, 12));
     }
 }

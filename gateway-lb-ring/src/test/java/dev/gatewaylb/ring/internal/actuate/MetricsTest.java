@@ -36,7 +36,7 @@ import org.springframework.cloud.client.ServiceInstance;
 class MetricsTest {
 
     static final String YAML = "management.endpoints.web.exposure.include: prometheus\n"
-            + "gateway.ring: { refresh-interval: 1h, services.huge.virtual-nodes: 1 }\n"
+            + "gateway.ring: { refresh-interval: 1h, linger: 0s, services.huge.virtual-nodes: 1 }\n"
             + ROUTES
             + Stream.of("counted", "departs", "aging", "huge", "traced", "quiet")
                     .map(name -> route(name, ring()))

@@ -11,7 +11,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.gatewaylb.ring.internal.cluster.Visit;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
-import dev.gatewaylb.ring.internal.store.SharedPinStores;
+import dev.gatewaylb.ring.internal.store.redis.RedisSharing;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Browser;
 import dev.gatewaylb.testing.Client;
@@ -41,6 +41,7 @@ class SharedRedisTest {
 
     static final String YAML = "management.endpoints.web.exposure.include: ring, prometheus\n"
             + "gateway.ring: { refresh-interval: 1h, redis.timeout: 1s, services.timed.drain-timeout: 1h }\n"
+            + "gateway.ring.services.seated.max-sessions: 5\n"
             + "gateway.ring.secrets: " + Operator.SECRET + "\n"
             + ROUTES
             + Stream.of(
@@ -57,6 +58,8 @@ class SharedRedisTest {
                             "scripted")
                     .map(name -> route(name, ring("sticky: redis")))
                     .collect(Collectors.joining())
+            + route("shortened", ring("sticky: redis", "ttl: 40m"))
+            + route("seated", ring())
             + route("manage", ring())
             + route("mixed", ring())
             + route("cookie", ring("sticky: cookie"));
@@ -108,7 +111,7 @@ class SharedRedisTest {
         await().atMost(LONG)
                 .pollDelay(Duration.ZERO)
                 .until(() -> Stream.of(first, second)
-                        .allMatch(gateway -> gateway.bean(SharedPinStores.class).available()));
+                        .allMatch(gateway -> gateway.bean(RedisSharing.class).available()));
     }
 
     @Test
@@ -155,9 +158,7 @@ class SharedRedisTest {
                         reader.read("/routes/explained", "Ring-Key", "u1")))
                 .allMatch(answer -> answer.get("reason").asText().equals("pinned")
                         && answer.get("instance").asText().equals("A"));
-        assertThat(reader.read("/services/explained").at("/groups/0/pins").asInt())
-                .as("copies that explaining left")
-                .isZero();
+
         reader.explain("explained", "u2");
         assertThat(writer.explain("explained", "u2").get("reason").asText()).isEqualTo("new");
         assertThat(reader.read("/services/explained").get("fingerprint"))
@@ -186,6 +187,27 @@ class SharedRedisTest {
                 .extracting(event -> event.getRequest().getBodyAsString())
                 .containsExactly("key=k"));
         assertThat(second.get("/manage/sessions/ui").body()).isEqualTo("A");
+    }
+
+    @Test
+    void afterTheTtlIsShortenedADrainWaitsForAsLongAsRedisKeepsThePin() {
+        serve("shortened", a);
+        first.backendOf("/shortened/", "u1");
+        serve("shortened", a, b);
+        try {
+            List.of(first, second).forEach(gateway -> gateway.refresh(YAML.replace("ttl: 40m", "ttl: 1s")));
+            await().atMost(LONG).untilAsserted(() -> {
+                JsonNode state = writer.read("/services/shortened");
+                assertThat(state.at("/groups/0/ttlSeconds").asInt()).isOne();
+                assertThat(state.at("/groups/0/pins").asInt()).isZero();
+                assertThat(Operator.row(state, "A")
+                                .get("secondsUntilLastPinExpires")
+                                .asInt())
+                        .isBetween(40 * 60, 45 * 60);
+            });
+        } finally {
+            List.of(first, second).forEach(gateway -> gateway.refresh(YAML));
+        }
     }
 
     @Test
@@ -228,7 +250,7 @@ class SharedRedisTest {
 
             assertThat(local.get("state").asText()).isEqualTo("draining");
             assertThat(local.get("drainReaches").asText()).isEqualTo("this gateway");
-            assertThat(local.get("notes").toString()).contains("Redis did not answer");
+            assertThat(local.get("notes").toString()).contains("has not reached every gateway");
             assertThat(local.has("pins")).isFalse();
             JsonNode unused = writer.drain("mixed", "A", true);
             assertThat(unused.get("safeToStop").asBoolean()).isFalse();
@@ -447,6 +469,7 @@ class SharedRedisTest {
     @Test
     void theReferenceListsExactlyTheMetersThatExist() throws IOException {
         serve("scraped", a);
+        serve("seated", a);
         List<String> listed = Pattern.compile("(?m)^\\| `(gateway\\.ring\\.[a-z.]+)`")
                 .matcher(Files.readString(Path.of("../docs/operations.md")))
                 .results()

@@ -7,6 +7,7 @@ import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.github.tomakehurst.wiremock.client.WireMock;
 import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.Browser;
@@ -19,9 +20,11 @@ import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -85,6 +88,7 @@ class StatusPageTest {
                   endpoints.web: { exposure.include: ring, base-path: /manage }
                   endpoint.ring.access: unrestricted
                 gateway.ring.services.shop.split: { %s }
+                gateway.ring.services.failing.ejection.statuses: 500
                 """.formatted(split)
                 + ROUTES
                 + SERVICES.stream().map(service -> route(service, ring())).collect(Collectors.joining())
@@ -163,6 +167,7 @@ class StatusPageTest {
         browser.awaitText("#explained .lead", "only", "new");
 
         browser.click("#route option[value='twin-2']");
+        assertThat(browser.text("#explained")).isEmpty();
         browser.submit("#key", "user");
         browser.awaitText("#explained .lead", "only", "ring");
     }
@@ -186,8 +191,8 @@ class StatusPageTest {
         assertThat(onCanary).isPositive();
 
         open("shop", 360, false);
-        assertThat(tile("v1")).contains("\n90.0%", "3 instances", (40 - onCanary) + " sessions");
-        assertThat(tile("v2")).contains("\n10.0%", "1 instance", "\n" + onCanary + " session");
+        assertThat(tile("v1")).contains("\n90.0%", "3 instances", (40 - onCanary) + " pins");
+        assertThat(tile("v2")).contains("\n10.0%", "1 instance", "\n" + onCanary + " pin");
         assertThat(tile(MARKUP)).contains("draining", "\n0.0%", "not in split.shares");
         assertThat(browser.run("return document.documentElement.scrollWidth")).isEqualTo(360L);
 
@@ -214,6 +219,20 @@ class StatusPageTest {
         browser.awaitText("#versions", "recalled");
         assertThat(tile("v1")).contains("100.0% of new sessions", "set to 90.0%");
         assertThat(tile("v2")).contains("recalled", "\n0.0% of new sessions");
+
+        browser.run("document.getElementById('preview').reset()");
+        browser.submit("#remove", "shop-4");
+        browser.awaitText("#previewed", "0 live pins break");
+        assertThat(operator.instance("shop", "shop-4").get("safeToStop").asBoolean())
+                .isTrue();
+        for (String two : List.of("shop-6, shop-7", "shop-2, shop-3")) {
+            open("shop", 1200, false);
+            browser.run("document.getElementById('preview').reset()");
+            browser.submit("#add", two);
+            browser.awaitText("#previewed", "of keys move");
+            browser.open(URI.create("about:blank"), 1200, false);
+        }
+        open("shop", 1200, false);
     }
 
     private static String tile(String version) {
@@ -285,6 +304,7 @@ class StatusPageTest {
                 return operator.instance("silent", "mute").get("state").asText().equals("suspect");
             });
             keys("user", 40).forEach(user -> gateway.backendOf("/failing/", user));
+            await().until(() -> operator.read("/services/failing").toString().contains("ejected"));
             gateway.registry().behave("twin", TestRegistry.Behaviour.THROWS);
             gateway.awaitRead("twin");
 
@@ -376,6 +396,8 @@ class StatusPageTest {
 
     @Test
     void aThousandInstancesStayUsableAlsoOnAPhoneAndInTheDark() {
+        // Another instance at its address ends the linger of the one from before.
+        gateway.serve("fleet", backend.instance("ring-id", "pod-1"));
         gateway.serve(
                 "fleet",
                 IntStream.rangeClosed(1, 1000)
@@ -406,13 +428,112 @@ class StatusPageTest {
         warnings.raise(Warnings.Code.CLOCK_SKEW, "cart", "", MARKUP);
 
         open("odd", 360, false);
-        browser.awaitText("#warnings li", "clock-skew", "cart", MARKUP);
+        browser.awaitText("#warnings li", "clock-skew", "cart", MARKUP, "Last seen at");
+        String raised = clock.instant().truncatedTo(ChronoUnit.MILLIS).toString();
+        clock.advance(Duration.ofMinutes(1));
+        assertThat(operator.read("").get("warnings").findValuesAsText("lastSeen"))
+                .contains(raised);
         assertThat(browser.count("#warnings img")).isZero();
         browser.screenshot("warning-phone");
 
         warnings.clear(Warnings.Code.CLOCK_SKEW, "cart", "");
         browser.comeBack();
         awaitNone("#warnings li");
+    }
+
+    @Test
+    void anAnswerIsWithdrawnWhenItsInstanceChangesAndAFleetThatOnlyDrainsIsTrouble() {
+        gateway.serve("odd", backend.instance("ring-id", "one"), backend.instance("ring-id", "two"));
+        open("odd", 1200, false);
+        browser.submit("#key", "user");
+        browser.awaitText("#explained", "Next in line", "As of");
+
+        try {
+            List.of("one", "two").forEach(instance -> operator.drain("odd", instance, true));
+            browser.comeBack();
+            browser.awaitText("#explained", "has changed since that answer");
+            browser.awaitText("#trouble", "odd has only draining instances");
+            browser.submit("#key", "");
+            browser.awaitText("#explained", "Next in line");
+            assertThat(browser.text("#explained .name + .badge.warn:not(.lead *)"))
+                    .isEqualTo("draining");
+        } finally {
+            List.of("one", "two").forEach(instance -> operator.drain("odd", instance, false));
+        }
+    }
+
+    @Test
+    void aFailedInstanceStaysAtTheTopWhileItIsOnTrial() throws IOException {
+        try (Backend broken = new Backend("B")) {
+            broken.wireMock().stubFor(WireMock.any(WireMock.anyUrl()).willReturn(WireMock.status(500)));
+            gateway.serve("failing", backend.instance("ring-id", "well"), broken.instance("ring-id", "broken"));
+            AtomicInteger users = new AtomicInteger();
+            await().atMost(Duration.ofSeconds(60))
+                    .pollInterval(Duration.ofMillis(5))
+                    .until(() -> {
+                        String state = operator.instance("failing", "broken")
+                                .get("state")
+                                .asText();
+                        if (!state.equals("trial")) {
+                            gateway.get("/failing/", TestGateway.USER, "tried-" + users.incrementAndGet());
+                            clock.advance(Duration.ofMillis(500));
+                        }
+                        return state.equals("trial");
+                    });
+            open("odd", 1200, false);
+            browser.awaitText("#trouble", "failing has 1 failed instance on trial: broken");
+        } finally {
+            gateway.serve("failing", backend.instance("ring-id", "well"));
+        }
+    }
+
+    @Test
+    void aRefusedRefreshAndAMisspeltRecallShowUntilTheyAreMended() {
+        gateway.serve("shop", backend.instance("ring-id", "only", "version", "v1"));
+        String right = yaml("shares: { v1: 90, v2: 10 }");
+        try {
+            gateway.refresh(yaml("shares: { v1: 90, v2: 10 }, recal: [ v2 ]"));
+            open("shop", 1200, false);
+            browser.awaitText("#warnings", "refresh-refused", "stay as they were", "recal");
+
+            gateway.refresh(right + route("broken", ring("tll: 5m")));
+            browser.comeBack();
+            browser.awaitText("#warnings", "refresh-refused", "The routes stay as they were", "tll");
+            assertThat(browser.text("#warnings")).doesNotContain("recal");
+
+            gateway.refresh(yaml("shares: { v1: 90, v2: 10 }, recall: 2"));
+            browser.comeBack();
+            browser.awaitText("#warnings", "split-unmatched", "split.recall names '2'");
+            assertThat(browser.text("#warnings")).doesNotContain("refresh-refused");
+        } finally {
+            gateway.refresh(right);
+        }
+        awaitNone("#warnings li");
+    }
+
+    @Test
+    void anUnknownServiceIsNamedAndASilentRegistryIsOneLine() {
+        Warnings warnings = gateway.bean(Warnings.class);
+        Map<String, String> silent = Map.of("cart", "No list.", "odd", "No list.", "shop", "No list.");
+        warnings.replace(Warnings.Code.REGISTRY_SILENT, "test", silent);
+        try {
+            browser.open(uri("/ui#service=crat"), 1200, false);
+            browser.awaitText("#trouble", "No route with Ring leads to crat. This is cart instead.");
+            assertThat(browser.text("#warnings"))
+                    .isEqualTo("registry-silent cart No list. The same goes for odd, shop.");
+        } finally {
+            warnings.replace(Warnings.Code.REGISTRY_SILENT, "test", Map.of());
+        }
+    }
+
+    @Test
+    void onATabletANameTakesOneLine() {
+        gateway.serve("odd", backend.instance("ring-id", "checkout-service-7d9f8b6c5d-x2k9p"));
+        for (int width : new int[] {834, 1024}) {
+            open("odd", width, false);
+            assertThat(browser.run("return document.querySelector('#rows .name').getClientRects().length"))
+                    .isEqualTo(1L);
+        }
     }
 
     @Test

@@ -2,6 +2,8 @@ package dev.gatewaylb.ring.internal.affinity;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.ring.internal.config.CookieSettings;
+import dev.gatewaylb.ring.internal.http.SharedCaches;
 import dev.gatewaylb.ring.pin.Pin;
 import java.util.Base64;
 import java.util.List;
@@ -21,6 +23,16 @@ class CookieSealTest {
     static final String FORMAT_1 =
             "AWRlZmdoaWprbG1ub3BxcnN0dXZ3eHl6e07spJL1XVjPx5q1PLOqMh4zFkk2fAQVzlqLW11hNrfhN0PWlTVLMt3haoSQXBHZslKWKLxzws7rzDszha9g7pTHZTFXY2h5zRa8GmslS0dL";
 
+    /** The same with a reach: SameSite=None, partitioned, a domain of three labels, and a day. */
+    static final String WITH_REACH =
+            "AWRlZmdoaWprbG1ub3BxcnN0dXZ3eHl6e07spJL1XVjPx5q1PLOqMh4zFkk2fAQVzlqLW11hNrfjNkDWlTTxVyR1aoSQXBHZslKWKLxzws7rzDszha9g7pToJ169x6dKXZCv_Hpz00Du";
+
+    static final long TAG = 0x0102030405060708L;
+
+    /** The same with that reach and this tag. */
+    static final String WITH_TAG =
+            "AWRlZmdoaWprbG1ub3BxcnN0dXZ3eHl6e07spJL1XVjPx5q1PLOqMh4zFkk2fAQVzlqLW11hNrfjNkDWlTTxVyR1aoWSXxXctFWeKLxzws7rzDszha9g7pT-af165c7lgPe-tCyV3Y95";
+
     final CookieSeal seal = new CookieSeal(List.of(SECRET));
 
     @Test
@@ -29,8 +41,15 @@ class CookieSealTest {
         for (int i = 0; i < fresh.length; i++) {
             fresh[i] = (byte) (100 + i);
         }
-        assertThat(seal.seal(PIN, SCOPE, fresh)).isEqualTo(FORMAT_1);
-        assertThat(seal.open(FORMAT_1, SCOPE)).isEqualTo(new CookieSeal.Opened(PIN, true));
+        assertThat(seal.seal(PIN, CookieReach.LEAST, 0, SCOPE, fresh)).isEqualTo(FORMAT_1);
+        assertThat(seal.open(FORMAT_1, SCOPE)).isEqualTo(new CookieSeal.Opened(PIN, CookieReach.LEAST, 0, true));
+        CookieReach reach = new CookieReach(CookieSettings.SameSite.NONE, true, 3, 1_900_086_400_000L);
+        assertThat(seal.open(seal.seal(PIN, reach, 0, SCOPE), SCOPE).reach()).isEqualTo(reach);
+        assertThat(seal.seal(PIN, reach, 0, SCOPE, fresh)).isEqualTo(WITH_REACH);
+        assertThat(seal.open(WITH_REACH, SCOPE)).isEqualTo(new CookieSeal.Opened(PIN, reach, 0, true));
+        assertThat(seal.open(seal.seal(PIN, reach, TAG, SCOPE), SCOPE).tag()).isEqualTo(TAG);
+        assertThat(seal.seal(PIN, reach, TAG, SCOPE, fresh)).isEqualTo(WITH_TAG);
+        assertThat(seal.open(WITH_TAG, SCOPE)).isEqualTo(new CookieSeal.Opened(PIN, reach, TAG, true));
         assertThat(CookieAffinity.name("ring", SCOPE)).isEqualTo("ring-ce6d86bf5f");
     }
 
@@ -44,18 +63,19 @@ class CookieSealTest {
     @Test
     void anOlderSecretOpensItAndSaysSo() {
         assertThat(new CookieSeal(List.of(new byte[32], SECRET)).open(FORMAT_1, SCOPE))
-                .isEqualTo(new CookieSeal.Opened(PIN, false));
+                .isEqualTo(new CookieSeal.Opened(PIN, CookieReach.LEAST, 0, false));
         assertThat(new CookieSeal(List.of(new byte[32])).open(FORMAT_1, SCOPE)).isNull();
     }
 
     @Test
     void cookiesOfOnePinShareNothingAndHideItsLength() {
-        List<String> cookies =
-                Stream.generate(() -> seal.seal(PIN, SCOPE)).limit(1000).toList();
+        List<String> cookies = Stream.generate(() -> seal.seal(PIN, CookieReach.LEAST, 0, SCOPE))
+                .limit(1000)
+                .toList();
         assertThat(cookies.stream().map(cookie -> cookie.substring(2, 17)))
                 .as("salts")
                 .doesNotHaveDuplicates();
-        assertThat(seal.seal(new Pin("a", 0, 0), SCOPE)).hasSameSizeAs(FORMAT_1);
+        assertThat(seal.seal(new Pin("a", 0, 0), CookieReach.LEAST, 0, SCOPE)).hasSameSizeAs(FORMAT_1);
     }
 
     @ParameterizedTest
@@ -67,6 +87,6 @@ class CookieSealTest {
             x-public-thing, no-cache                   | private, x-public-thing, no-cache
             """)
     void aResponseWithACookieIsPrivate(String backends, String sent) {
-        assertThat(CookieAffinity.privately(List.of(backends))).isEqualTo(sent);
+        assertThat(SharedCaches.privately(List.of(backends))).isEqualTo(sent);
     }
 }

@@ -10,8 +10,10 @@ public final class Cookies {
 
     /** The session of a request whose cookie holds this pin. */
     public static Session carrying(Route route, String key, Pin pin) {
-        return ((CookieAffinity) route.affinity())
-        .new CookieSession(route.group(), key, new CookieSeal.Opened(pin, true));
+        CookieAffinity cookies = (CookieAffinity) route.affinity();
+        return cookies
+        .new CookieSession(
+                route.group(), cookies.scopes.get(0), key, new CookieSeal.Opened(pin, CookieReach.LEAST, 0, true));
     }
 
     public static boolean keptAlive(Route route, Pin pin) {

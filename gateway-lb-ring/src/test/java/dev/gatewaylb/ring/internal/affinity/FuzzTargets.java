@@ -6,15 +6,22 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.config.Setting;
+import dev.gatewaylb.ring.internal.http.IdPlaces;
 import dev.gatewaylb.ring.internal.http.IdScanner;
 import dev.gatewaylb.ring.internal.http.IssuedId;
+import dev.gatewaylb.ring.internal.http.JsonIdScanner;
 import dev.gatewaylb.ring.internal.http.KeySource;
+import dev.gatewaylb.ring.internal.http.NamedIdScanner;
 import dev.gatewaylb.ring.internal.http.RequestText;
+import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.http.SharedCaches;
 import dev.gatewaylb.ring.internal.route.KeyExpression;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.pin.Pin;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
@@ -26,6 +33,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.springframework.http.HttpHeaders;
+import org.springframework.web.util.pattern.PathPatternParser;
 
 /** What must hold of each parser for any input. {@code .ci/fuzz} runs one of these methods under Jazzer. */
 public final class FuzzTargets {
@@ -36,7 +44,7 @@ public final class FuzzTargets {
     private static final CookieSeal SEAL = new CookieSeal(List.of(new byte[32]));
     private static final byte[] SCOPE = CookieAffinity.scope("cart", "cart");
     private static final byte[] NONCE = new byte[CookieSeal.RANDOM];
-    private static final String SEALED = SEAL.seal(new Pin("127.0.0.1:9001", 1, 2), SCOPE, NONCE);
+    private static final String SEALED = SEAL.seal(new Pin("127.0.0.1:9001", 1, 2), CookieReach.LEAST, 0, SCOPE, NONCE);
 
     private static final IdSeal ID_SEAL = new IdSeal(List.of(CookieSealTest.SECRET), CookieSealTest.SCOPE);
 
@@ -101,7 +109,7 @@ public final class FuzzTargets {
         assertThat(SEAL.open(forged, SCOPE) != null).isEqualTo(forged.equals(SEALED));
 
         Pin pin = new Pin(new String(Arrays.copyOf(input, Math.min(input.length, 255)), UTF_8), input.length, NOW);
-        String sealed = SEAL.seal(pin, SCOPE);
+        String sealed = SEAL.seal(pin, CookieReach.LEAST, 0, SCOPE);
         assertThat(SEAL.open(sealed, SCOPE).pin()).isEqualTo(pin);
         assertThat(SEAL.open(sealed, input) != null).isEqualTo(Arrays.equals(input, SCOPE));
     }
@@ -130,8 +138,7 @@ public final class FuzzTargets {
         String text = new String(input, ISO_8859_1).replace(prefix, "");
         Set<String> results = new HashSet<>();
         for (int step : List.of(1, 7, Integer.MAX_VALUE / 2)) {
-            IdScanner scanner =
-                    new IdScanner(IdScanner.patternOf("sid"), new HttpHeaders(), id -> completedFuture(prefix));
+            IdScanner scanner = new NamedIdScanner("sid", new HttpHeaders(), id -> completedFuture(prefix));
             StringBuilder passed = new StringBuilder();
             for (int at = 0; at < text.length(); at += step) {
                 byte[] chunk =
@@ -148,6 +155,42 @@ public final class FuzzTargets {
         String id = IssuedId.in(response, SESSION, NOW);
         IssuedId.prefix(response, SESSION, NOW, any -> "r1.");
         assertThat(IssuedId.in(response, SESSION, NOW)).isEqualTo(id == null || id.isEmpty() ? id : "r1." + id);
+    }
+
+    /** A body or a stream passes unchanged, and yields the same ids however it is cut. */
+    static void jsonBody(byte[] input) {
+        for (String type : List.of("application/json", "text/event-stream")) {
+            Set<List<String>> results = new HashSet<>();
+            for (int step : List.of(1, 7, Integer.MAX_VALUE / 2)) {
+                List<String> ids = new ArrayList<>();
+                IdScanner scanner =
+                        new JsonIdScanner("/a/0", headers("Content-Type", type), id -> completedFuture(ids.add(id)));
+                for (int at = 0; at < input.length; at += step) {
+                    byte[] chunk = Arrays.copyOfRange(input, at, Math.min(input.length, at + step));
+                    assertThat(scanner.next(chunk.clone()).join()).isEqualTo(chunk);
+                }
+                assertThat(ids).noneMatch(String::isBlank);
+                results.add(ids);
+            }
+            assertThat(results).hasSize(1);
+        }
+    }
+
+    /** Any {@code Location} yields an id or none. */
+    static void location(byte[] input) {
+        HttpHeaders response = headers("Location", new String(input, ISO_8859_1));
+        RequestView request = (RequestView) Proxy.newProxyInstance(
+                FuzzTargets.class.getClassLoader(),
+                new Class<?>[] {RequestView.class},
+                (proxy, originalPath, none) -> "/files/");
+        for (String sent : List.of("path:id", "query:id")) {
+            IdPlaces places = new IdPlaces(
+                    KeySource.parse(sent),
+                    KeySource.parse("header:Location"),
+                    List.of(PathPatternParser.defaultInstance.parse("/files/{id}")));
+            assertThat(Stream.ofNullable(places.issuedBy(request, response, NOW)))
+                    .noneMatch(String::isBlank);
+        }
     }
 
     /** No neighbour hides a cookie or a query parameter, and no value is blank. */
@@ -169,7 +212,7 @@ public final class FuzzTargets {
                             .map(line -> RequestText.cookie(headers("Cookie", line.split(";", -1)[0]), "sid")))
                     .contains(id);
         }
-        assertThat(Stream.of(CookieAffinity.privately(List.of(lines)).split(",", -1))
+        assertThat(Stream.of(SharedCaches.privately(List.of(lines)).split(",", -1))
                         .map(directive -> directive.split("=", -1)[0].strip().toLowerCase(Locale.ROOT)))
                 .startsWith("private")
                 .containsOnlyOnce("private")

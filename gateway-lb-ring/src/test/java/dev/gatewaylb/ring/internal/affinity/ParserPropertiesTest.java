@@ -61,6 +61,11 @@ class ParserPropertiesTest {
                 FuzzTargets::sealedId,
                 "r1.|n--bz1ZhGJyTdAdSiQ6WMDzHe0Q3_Jt2JwCYNza_n2g|.|9F2C.node1|=|é|\0"),
         ISSUED_ID("issuedId", FuzzTargets::issuedId, "sid=|\"sid\"|:|\"|a|&| |\\|%|; Max-Age=0|é"),
+        JSON_BODY(
+                "jsonBody",
+                FuzzTargets::jsonBody,
+                "{\"a\":[|\ndata:{\"a\":[|\ndata:|\"|x|1|-|.|e|,|]}|\\|\\u00|\n|\r|é| "),
+        LOCATION("location", FuzzTargets::location, "/files/|http:|//|..|/|?id=|%|%2|#|;|[|:|{|a|é| "),
         COOKIE_HEADER("cookieHeader", FuzzTargets::cookieHeader, "sid=|sid|;|=|\"| |&|%|%2|+|a|é|\u2003|\0"),
         SET_COOKIE_HEADER(
                 "setCookieHeader",
@@ -153,6 +158,7 @@ class ParserPropertiesTest {
                 switch (kind) {
                     case HOST, IP, PRINCIPAL -> "";
                     case PATH -> pick("", "room");
+                    case BODY -> "/" + text("X|a|-|_|.|9", 6);
                     default -> text("X|a|-|_|.|9", 6);
                 });
     }
@@ -242,7 +248,8 @@ class ParserPropertiesTest {
     void noChangedOrCutCookieOpens() {
         CookieSeal seal = new CookieSeal(List.of(new byte[32]));
         byte[] scope = CookieAffinity.scope("cart", "cart");
-        String sealed = seal.seal(new Pin("127.0.0.1:9001", 1, 2), scope, new byte[CookieSeal.RANDOM]);
+        String sealed =
+                seal.seal(new Pin("127.0.0.1:9001", 1, 2), CookieReach.LEAST, 0, scope, new byte[CookieSeal.RANDOM]);
         assertThat(seal.open(sealed, scope)).isNotNull();
         for (int at = 0; at < sealed.length(); at++) {
             assertThat(seal.open(sealed.substring(0, at), scope)).isNull();

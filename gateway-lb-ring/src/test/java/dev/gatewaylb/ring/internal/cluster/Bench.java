@@ -7,19 +7,22 @@ import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.affinity.Affinity;
 import dev.gatewaylb.ring.internal.affinity.CookieSeal;
 import dev.gatewaylb.ring.internal.affinity.Sticky;
+import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.RingSettings;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
-import dev.gatewaylb.ring.internal.store.SharedPinStores;
+import dev.gatewaylb.ring.internal.store.Sharing;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.TestClock;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.UnaryOperator;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.config.YamlPropertiesFactoryBean;
@@ -58,14 +61,16 @@ final class Bench {
     final RouteRegistry rings;
     final Route route;
     final Service service;
+
+    /** What each instance makes of a probe. One that is not here answers, and null leaves the probe open. */
+    final Map<String, Outcome> replies = new HashMap<>();
+
+    final List<String> probed = new ArrayList<>();
     private RingSettings settings;
+    private String unlessSet = "";
 
-    Bench(RouteConfig spec, ServiceSettings settings) {
-        this(spec, settings, null);
-    }
-
-    Bench(RouteConfig spec, ServiceSettings settings, SharedPinStores redis) {
-        rings = new RouteRegistry(() -> this.settings, new Affinity.Stores(new RingClock(clock), 2, () -> redis));
+    Bench(RouteConfig spec, ServiceSettings settings, Sharing... sharings) {
+        rings = new RouteRegistry(() -> this.settings, new Affinity.Stores(new RingClock(clock), 2, sharings));
         install(List.of(spec), settings);
         route = rings.routes().get(spec.name());
         service = route.group().service();
@@ -73,7 +78,17 @@ final class Bench {
 
     void install(List<RouteConfig> routes, ServiceSettings service) {
         settings = new RingSettings(
-                true, 2, RouteConfig.DEFAULT, BASE.cookie(), SEAL, BASE.redis(), service, Map.of(), Map.of());
+                true,
+                2,
+                BASE.maxBody(),
+                RouteConfig.DEFAULT,
+                BASE.cookie(),
+                SEAL,
+                BASE.redis(),
+                BASE.peers(),
+                service,
+                Map.of(),
+                Map.of());
         rings.install("bench", routes);
     }
 
@@ -88,7 +103,15 @@ final class Bench {
         return spec.with(Map.of("learn", "header:" + Visit.ID), "");
     }
 
+    /** With no linger, so that an instance is gone as soon as a list omits it. */
     static Bench of(Sticky sticky, String... ids) {
+        Bench bench = byDefault(sticky, ids);
+        bench.unlessSet = ", linger: 0s";
+        bench.set("enabled: true");
+        return bench;
+    }
+
+    static Bench byDefault(Sticky sticky, String... ids) {
         Bench bench = new Bench(spec(sticky, 0, true), ServiceSettings.DEFAULT);
         bench.list(ids);
         return bench;
@@ -115,12 +138,13 @@ final class Bench {
                 loadFactor == 0 ? "off" : Double.toString(loadFactor),
                 "on-unavailable",
                 failover ? "failover" : "reject");
-        return RouteConfig.DEFAULT.with(arguments, "").of("route", "route", "service", UnaryOperator.identity());
+        return RouteConfig.DEFAULT.with(arguments, "").of("route", "route", "service", KeySourceCheck.NO_ROUTE);
     }
 
     static ServiceSettings settings(Duration warmUp, Duration linger) {
         return new ServiceSettings(
                 ServiceSettings.Algorithm.RING,
+                0,
                 64,
                 Duration.ofSeconds(5),
                 Duration.ofSeconds(10),
@@ -137,7 +161,8 @@ final class Bench {
         StandardEnvironment environment = new StandardEnvironment();
         YamlPropertiesFactoryBean properties = new YamlPropertiesFactoryBean();
         properties.setResources(
-                new ByteArrayResource(("gateway.ring: { " + yaml + " }").getBytes(StandardCharsets.UTF_8)));
+                new ByteArrayResource(("gateway.ring: { " + yaml + (yaml.contains("linger") ? "" : unlessSet) + " }")
+                        .getBytes(StandardCharsets.UTF_8)));
         environment.getPropertySources().addFirst(new PropertiesPropertySource("bench", properties.getObject()));
         ConfigurationPropertySources.attach(environment);
         install(List.of(route.config()), new LiveSettings(environment).get().everyService());
@@ -151,7 +176,27 @@ final class Bench {
     }
 
     void list(String... ids) {
-        service.update(Stream.of(ids).map(Node::of).toList());
+        update(Stream.of(ids).map(Node::of).toList());
+    }
+
+    void update(List<? extends Instance> instances) {
+        service.update(instances, clock.millis());
+    }
+
+    /** Lets time pass in ticks. */
+    void pass(double seconds) {
+        for (int i = 0; i < Math.round(seconds * 10); i++) {
+            clock.advance(Duration.ofMillis(100));
+            tick();
+        }
+    }
+
+    void tick() {
+        service.outliers().tick((asking, member) -> {
+            probed.add(member.id());
+            Outcome reply = replies.getOrDefault(member.id(), Outcome.ANSWERED);
+            return reply == null ? new CompletableFuture<>() : CompletableFuture.completedFuture(reply);
+        });
     }
 
     Member member(String id) {
@@ -164,40 +209,33 @@ final class Bench {
 
     /** A request with this key or none, and no issued id or cookie. */
     Visit visit(String key) {
-        return Visit.of(route, key, null, null);
+        return Visit.of(route, key, null, null).inAGateway().pausing(() -> pass(0.1));
     }
 
     /** A request that is under way on this instance, whatever the ring would say. */
     Visit on(String id) {
-        Visit visit = visit(null);
+        return on(id, null);
+    }
+
+    Visit on(String id, String key) {
+        Visit visit = visit(key);
         assertThat(visit.next(Set.of(id)).join().member().id()).isEqualTo(id);
         return visit;
     }
 
     void answer(String id) {
-        Visit visit = on(id);
-        visit.answered().join();
-        visit.end();
-    }
-
-    void fail(String id, int client) {
-        Visit visit = on(id);
-        visit.reset(client);
-        visit.end();
+        on(id).ends(Outcome.ANSWERED);
     }
 
     void refuse(String id) {
-        Visit visit = on(id);
-        visit.refused();
-        visit.end();
+        on(id).ends(Outcome.REFUSED);
     }
 
-    /** Refusals as they come in a fleet that is otherwise at work. */
-    void refuse(String id, int times, String healthy) {
-        for (int i = 0; i < times; i++) {
-            answer(healthy);
-            refuse(id);
-        }
+    /** It refuses a request and then every probe, until it is lost. */
+    void crash(String id) {
+        replies.put(id, Outcome.REFUSED);
+        refuse(id);
+        pass(1.5);
     }
 
     /** One whole request that its first instance answers. */

@@ -28,8 +28,7 @@ class DeadlineTest {
 
     void drain(String id, Duration within) {
         long now = bench.clock.millis();
-        bench.service.drain(
-                bench.member(id), new Drain(now, within == null ? Drain.NO_DEADLINE : now + within.toMillis()));
+        bench.member(id).drain(new Drain(now, within == null ? Drain.NO_DEADLINE : now + within.toMillis()));
     }
 
     double percentLeftAfter(Duration time) {
@@ -44,8 +43,7 @@ class DeadlineTest {
         switch (cause) {
             case "deadline" -> drain("v1-a", Duration.ofSeconds(100));
             case "endpoint" -> drain("v1-a", null);
-            case "registry" ->
-                bench.service.update(List.of(Bench.Node.of("v1-a").drain(true), Bench.Node.of("v2-b")));
+            case "registry" -> bench.update(List.of(Bench.Node.of("v1-a").drain(true), Bench.Node.of("v2-b")));
             case "linger" -> bench.list("v2-b");
             default -> bench.set("drain-timeout: 100s, split.shares.v2: 100");
         }

@@ -18,7 +18,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -60,7 +59,7 @@ class DecisionTest {
     @Test
     void theLoadBoundFollowsWeightsAndBeginsAtEight() {
         Bench bench = new Bench(Bench.spec(Sticky.NONE, 1.25, true), ServiceSettings.DEFAULT);
-        bench.service.update(List.of(Node.of("small"), Node.of("large").weighing(3)));
+        bench.update(List.of(Node.of("small"), Node.of("large").weighing(3)));
         String key = bench.keyOn("small");
 
         assertThat(counts(8, () -> bench.visit(key).next(null).join())).containsOnlyKeys("small");
@@ -75,6 +74,7 @@ class DecisionTest {
                 Bench.spec(Sticky.MEMORY, 0, true),
                 new ServiceSettings(
                         ServiceSettings.Algorithm.RING,
+                        0,
                         1024,
                         Duration.ofSeconds(5),
                         Duration.ZERO,
@@ -93,7 +93,7 @@ class DecisionTest {
         bench.clock.advance(Duration.ofSeconds(75));
         assertThat(counts(2000, () -> bench.request(null)).get("b")).isEqualTo(1000);
 
-        bench.service.update(List.of(Node.of("a"), Node.of("b").weighing(3)));
+        bench.update(List.of(Node.of("a"), Node.of("b").weighing(3)));
         assertThat(counts(2000, () -> bench.request(null)).get("b")).isBetween(1420L, 1580L);
     }
 
@@ -120,10 +120,10 @@ class DecisionTest {
             Visit visit = bench.visit(key);
             Member owner = visit.next(null).join().member();
             assertThat(visit.next(null).join().member()).as("a retry").isSameAs(owner);
-            visit.refused();
-            assertThat(visit.next(null).join().reason()).isEqualTo(Reason.UNAVAILABLE);
+            visit.end();
 
-            bench.refuse("a", 4, "b");
+            bench.set("linger: 0s");
+            bench.crash("a");
             assertThat(bench.request(key).reason()).isEqualTo(Reason.UNAVAILABLE);
             bench.list("b");
             assertThat(bench.request(key).member().id()).isEqualTo("b");
@@ -131,46 +131,10 @@ class DecisionTest {
     }
 
     @Test
-    void aRecentPinToAnUnseenInstanceStaysAndAnyOtherMoves() {
-        Bench bench = Bench.of(Sticky.COOKIE, "a", "left");
-        List<String> lookedFor = new ArrayList<>();
-        bench.service.onUnknownInstance(id -> {
-            lookedFor.add(id);
-            return CompletableFuture.completedFuture(null);
-        });
-        long made = bench.clock.millis();
-        Function<Pin, Reason> reason =
-                pin -> Visit.of(bench.route, null, null, pin).next(null).join().reason();
-        bench.list("a");
-
-        assertThat(reason.apply(new Pin("left", made, made))).isEqualTo(Reason.GONE);
-        assertThat(reason.apply(new Pin("left", made + 1, made)))
-                .as("it may have come back")
-                .isEqualTo(Reason.LAGGING);
-        bench.clock.advance(Duration.ofHours(1));
-        assertThat(reason.apply(new Pin("unseen", made, made)))
-                .as("the registry has not spoken since")
-                .isEqualTo(Reason.LAGGING);
-        bench.list("a");
-        assertThat(reason.apply(new Pin("unseen", made, made)))
-                .as("the list may be stale")
-                .isEqualTo(Reason.LAGGING);
-        bench.clock.advance(Duration.ofMinutes(5));
-        bench.list("a");
-        assertThat(reason.apply(new Pin("unseen", made, made))).isEqualTo(Reason.GONE);
-        assertThat(lookedFor).containsExactly("left", "unseen", "unseen");
-
-        long later = bench.clock.millis();
-        assertThat(reason.apply(new Pin("unseen", later, later)))
-                .as("another gateway has seen it since")
-                .isEqualTo(Reason.LAGGING);
-    }
-
-    @Test
     void anEjectionMovesOnlyThePinsThatAreOlderThanTheLastFailure() {
         Bench bench = Bench.of(Sticky.COOKIE, "a", "b");
         Pin older = pinTo("a", bench);
-        bench.refuse("a", 5, "b");
+        bench.crash("a");
         Pin newer = pinTo("a", bench);
 
         assertThat(reasonFor(older, bench)).isEqualTo(Reason.EJECTED);
@@ -183,7 +147,7 @@ class DecisionTest {
     @Test
     void aSessionThatBeganOnAnEjectedInstanceAsTheLastResortStaysThere() {
         Bench bench = Bench.of(Sticky.MEMORY, "a", "b");
-        bench.refuse("a", 5, "b");
+        bench.crash("a");
         bench.clock.advance(Duration.ofSeconds(1));
         Visit first = bench.visit("key");
         first.next(null).join();
@@ -201,13 +165,13 @@ class DecisionTest {
         bench.list("a", "b");
         Pin older = pinTo("a", bench);
         bench.list("b");
-        bench.service.vacate(bench.member("a"));
+        bench.member("a").vacate();
         Pin newer = pinTo("a", bench);
 
-        assertThat(reasonFor(older, bench)).isEqualTo(Reason.EJECTED);
+        assertThat(reasonFor(older, bench)).isEqualTo(Reason.GONE);
         assertThat(reasonFor(newer, bench)).isEqualTo(Reason.LAGGING);
 
-        bench.service.onUnknownInstance(id -> {
+        bench.service.onUnknownInstance((unknown, ttl) -> {
             bench.list("a", "b");
             return CompletableFuture.completedFuture(null);
         });
@@ -229,11 +193,15 @@ class DecisionTest {
         Bench bench = Bench.of(Sticky.COOKIE, "left", "a", "b", "c", "d", "e");
         Pin pin = new Pin("left", bench.clock.millis(), bench.clock.millis());
         bench.list("a", "b", "c", "d", "e");
+        Member dead = Visit.of(bench.route, null, null, pin).next(null).join().member();
 
         assertThat(counts(4, () -> {
                     bench.clock.advance(Duration.ofMillis(1));
                     Visit visit = Visit.of(bench.route, null, null, pin);
-                    visit.next(null).join();
+                    Decision decision = visit.next(null).join();
+                    if (!decision.member().equals(dead)) {
+                        return decision;
+                    }
                     visit.refused();
                     return visit.next(null).join();
                 }))
@@ -250,9 +218,9 @@ class DecisionTest {
 
         assertThat(pinned.get()).isEqualTo(Reason.PINNED);
         assertThat(counts(10, () -> bench.visit(null).next(Set.of("a")).join())).containsOnlyKeys("a");
-        bench.service.healthChecked(bench.member("joiner"), true);
+        bench.member("joiner").healthChecked(true);
         assertThat(pinned.get()).isEqualTo(Reason.FILTERED);
-        bench.service.healthChecked(bench.member("joiner"), false);
+        bench.member("joiner").healthChecked(false);
         assertThat(pinned.get()).isEqualTo(Reason.EJECTED);
     }
 
@@ -280,24 +248,7 @@ class DecisionTest {
         visit.end();
         visit.next(null).join();
         visit.end();
-        assertThat(bench.service.inFlight()).isZero();
-    }
-
-    @Test
-    void aListPastTheLimitIsRefusedOnceInTheLogAndTheLastRingStays() {
-        Bench bench = Bench.of(Sticky.NONE, "a");
-        try (Output log = new Output()) {
-            String[] tooMany = Client.keys("node", 16_385).toArray(String[]::new);
-            bench.list(tooMany);
-            bench.list(tooMany);
-            assertThat(log.linesWith("is refused"))
-                    .singleElement()
-                    .asString()
-                    .contains("16385 instances")
-                    .containsPattern("16,?777,?216");
-        }
-        assertThat(bench.service.refusedLists()).isEqualTo(2);
-        assertThat(bench.request("key").member().id()).isEqualTo("a");
+        assertThat(bench.service.members().inFlight()).isZero();
     }
 
     @Test
@@ -325,11 +276,9 @@ class DecisionTest {
         try (Output log = new Output()) {
             bench.list("a", "b", "c");
             bench.list("c", "b", "a");
-            bench.refuse("a", 5, "b");
-            bench.service.update(List.of(Node.of("a"), Node.of("b").weighing(2)));
-            bench.service.drain(bench.member("b"), new Drain(0, Drain.NO_DEADLINE));
-            bench.clock.advance(Duration.ofSeconds(5));
-            bench.rings.maintain();
+            bench.crash("a");
+            bench.update(List.of(Node.of("a"), Node.of("b").weighing(2)));
+            bench.member("b").drain(new Drain(0, Drain.NO_DEADLINE));
             bench.clock.advance(Duration.ofSeconds(5));
             bench.rings.maintain();
             bench.rings.maintain();
@@ -340,29 +289,15 @@ class DecisionTest {
                             .map(line -> line.replaceFirst(".*cluster.Service\\s*(:|--) ", "")))
                     .containsExactly(
                             "Service service has 3 instances; joined: a, b, c",
-                            "Instance a of service is ejected, was active",
+                            "Instance a of service is suspect, was active",
+                            "Instance a of service is ejected, was suspect",
                             "Service service has 2 instances; left: c; reweighted: b",
                             "Instance c of service is lingering, was active",
                             "Instance b of service is draining, was active",
                             "Instance c of service is gone, was lingering",
-                            "Instance a of service is trial, was ejected",
-                            "Instance a of service is active, was trial");
+                            "Instance a of service is active, was ejected");
         }
         assertThat(bench.service.members().all()).hasSize(2);
-    }
-
-    @Test
-    void aRegistryFailureStartsTheEmptyGraceAgain() {
-        Bench bench = Bench.of(Sticky.NONE, "a");
-        bench.list();
-        bench.clock.advance(Duration.ofSeconds(9));
-        bench.service.registryFailed();
-        bench.clock.advance(Duration.ofSeconds(9));
-        bench.list();
-        assertThat(bench.service.members().listed()).hasSize(1);
-        bench.clock.advance(Duration.ofSeconds(10));
-        bench.list();
-        assertThat(bench.service.members().listed()).isEmpty();
     }
 
     @Test
@@ -373,7 +308,7 @@ class DecisionTest {
             List<Node> rotated = new ArrayList<>(twins);
             Collections.rotate(rotated, turn);
             Bench bench = Bench.of(Sticky.NONE);
-            bench.service.update(rotated);
+            bench.update(rotated);
             assertThat(bench.member("a").instance().address()).isEqualTo("2:80");
         }
     }
@@ -384,7 +319,7 @@ class DecisionTest {
         bench.list("a", "b");
         String key = bench.keyOn("a");
 
-        bench.service.healthChecked(bench.member("a"), false);
+        bench.member("a").healthChecked(false);
 
         assertThat(bench.visit(key).next(Set.of("b")).join().reason()).isEqualTo(Reason.UNAVAILABLE);
     }
@@ -395,10 +330,10 @@ class DecisionTest {
         bench.list("a", "b");
         String key = bench.keyOn("a");
 
-        bench.service.drain(bench.member("a"), new Drain(0, Drain.NO_DEADLINE));
+        bench.member("a").drain(new Drain(0, Drain.NO_DEADLINE));
         assertThat(bench.request(key).member().id()).isEqualTo("b");
 
-        bench.service.drain(bench.member("b"), new Drain(0, Drain.NO_DEADLINE));
+        bench.member("b").drain(new Drain(0, Drain.NO_DEADLINE));
         assertThat(bench.request(key).member().id()).isEqualTo("a");
     }
 
@@ -427,7 +362,7 @@ class DecisionTest {
     @Test
     void theLoadBoundLeavesOutTheWeightOfThoseThatDrain() {
         Bench bench = new Bench(Bench.spec(Sticky.NONE, 1.25, true), ServiceSettings.DEFAULT);
-        bench.service.update(List.of(Node.of("a"), Node.of("b"), Node.of("c").drain(true)));
+        bench.update(List.of(Node.of("a"), Node.of("b"), Node.of("c").drain(true)));
         String key = bench.keyOn("a");
 
         assertThat(counts(160, () -> bench.visit(key).next(null).join())).isEqualTo(Map.of("a", 100L, "b", 60L));
@@ -469,7 +404,7 @@ class DecisionTest {
     void aCookieForAnUnseenInstanceWaitsForOneLookAtTheRegistry() {
         Bench bench = Bench.of(Sticky.COOKIE, "a");
         CompletableFuture<Void> look = new CompletableFuture<>();
-        bench.service.onUnknownInstance(instance -> look);
+        bench.service.onUnknownInstance((unknown, ttl) -> look);
         Pin carried = new Pin("new", bench.clock.millis(), bench.clock.millis());
 
         CompletableFuture<Decision> decision =

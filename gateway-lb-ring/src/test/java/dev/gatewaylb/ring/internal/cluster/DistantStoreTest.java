@@ -5,13 +5,19 @@ import static org.awaitility.Awaitility.await;
 
 import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.route.Route;
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
-import dev.gatewaylb.ring.internal.store.MemoryPinStore;
-import dev.gatewaylb.ring.internal.store.SharedPinStores;
+import dev.gatewaylb.ring.internal.store.Link;
+import dev.gatewaylb.ring.internal.store.PinEntry;
+import dev.gatewaylb.ring.internal.store.PinIds;
+import dev.gatewaylb.ring.internal.store.PinRecord;
+import dev.gatewaylb.ring.internal.store.Replica;
+import dev.gatewaylb.ring.internal.store.Sharing;
 import dev.gatewaylb.ring.pin.Digest;
+import dev.gatewaylb.ring.pin.Pin;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -23,7 +29,9 @@ class DistantStoreTest {
     private static final Duration DELAY = Duration.ofMillis(20);
     private static final Duration TTL = Duration.ofMinutes(30);
 
-    private final MemoryPinStore server = new MemoryPinStore(1, TTL, 100, () -> this.bench.clock.instant());
+    private static final Digest ID = PinIds.of(new byte[0], Digest.of("key"));
+
+    private final Replica server = new Replica(1, TTL, 100, () -> this.bench.clock.instant());
     private final List<Duration> allowed = new CopyOnWriteArrayList<>();
     private Bench bench;
 
@@ -49,24 +57,23 @@ class DistantStoreTest {
     @Test
     void underRejectAPinElsewhereServesThoughTheKeysOwnerIsDown() {
         Route route = route(Duration.ofHours(1), false);
-        Service service = route.group().service();
         Member owner = Visit.of(route, "key", null, null)
                 .explain(null, 0)
                 .join()
                 .decision()
                 .member();
         String other = owner.id().equals("a") ? "b" : "a";
-        service.healthChecked(owner, false);
+        owner.healthChecked(false);
         assertThat(Visit.of(route, "key", null, null).next(null).join()).isEqualTo(Decision.UNAVAILABLE);
 
-        server.put(Digest.of("key"), other, Duration.ZERO).join();
+        server.receive(ID, PinRecord.of(other, PinRecord.Origin.DECISION, bench.clock.millis()));
 
         assertThat(Visit.of(route, "key", null, null).next(null).join().member().id())
                 .isEqualTo(other);
     }
 
     @Test
-    void aStreamRenewsAPinThatOnlyTheServerHolds() {
+    void aStreamRenewsAPinThatTheLinkDoesNotVouchFor() {
         Route route = route(Duration.ofHours(1), true);
         Visit visit = Visit.of(route, "key", null, null);
         visit.next(null).join();
@@ -75,34 +82,72 @@ class DistantStoreTest {
 
         bench.rings.tendStreams();
 
-        await().until(() -> server.cached(Digest.of("key")).lastUsed() == bench.clock.millis());
+        await().until(() -> {
+            List<Pin> held = new ArrayList<>();
+            route.group().store().forEach(held::add);
+            return held.get(0).lastUsed() == bench.clock.millis();
+        });
     }
 
     private Route route(Duration patience, boolean failover) {
-        SharedPinStores stores = (SharedPinStores) Proxy.newProxyInstance(
+        Sharing sharing = (Sharing) Proxy.newProxyInstance(
                 getClass().getClassLoader(),
-                new Class<?>[] {SharedPinStores.class},
-                (self, method, arguments) -> method.getName().equals("open") ? distant() : patience);
-        bench = new Bench(Bench.learning(Bench.spec(Sticky.REDIS, 0, failover)), ServiceSettings.DEFAULT, stores);
+                new Class<?>[] {Sharing.class},
+                (self, method, arguments) -> switch (method.getName()) {
+                    case "open" -> new Distant();
+                    case "mode" -> "redis";
+                    default -> patience;
+                });
+        bench = new Bench(Bench.learning(Bench.spec(Sticky.REDIS, 0, failover)), ServiceSettings.DEFAULT, sharing);
         bench.list("a", "b");
         return bench.route;
     }
 
-    private ManagedPinStore distant() {
-        Class<?>[] types = {ManagedPinStore.class};
-        return (ManagedPinStore) Proxy.newProxyInstance(
-                getClass().getClassLoader(), types, (self, method, arguments) -> {
-                    if (method.getName().equals("cached")) {
-                        return null;
-                    }
-                    Object result = method.invoke(server, arguments);
-                    if (!(result instanceof CompletableFuture<?> answer)) {
-                        return result;
-                    }
-                    allowed.add((Duration) arguments[arguments.length - 1]);
-                    return CompletableFuture.supplyAsync(
-                            answer::join, CompletableFuture.delayedExecutor(DELAY.toMillis(), TimeUnit.MILLISECONDS));
-                });
+    private final class Distant implements Link {
+
+        private <T> CompletableFuture<T> late(Duration wait, T answer) {
+            allowed.add(wait);
+            return CompletableFuture.supplyAsync(
+                    () -> answer, CompletableFuture.delayedExecutor(DELAY.toMillis(), TimeUnit.MILLISECONDS));
+        }
+
+        @Override
+        public CompletableFuture<Optional<PinRecord>> read(Digest id, Duration wait) {
+            return late(wait, Optional.ofNullable(server.get(id)).map(PinEntry::record));
+        }
+
+        @Override
+        public CompletableFuture<Reply> write(Digest id, PinRecord record, String from, Duration wait) {
+            return late(wait, server.write(id, record, from));
+        }
+
+        @Override
+        public CompletableFuture<PinRecord> offer(Digest id, PinEntry entry, Duration wait) {
+            return late(wait, server.receive(id, entry.record()));
+        }
+
+        @Override
+        public boolean vouchesFor(Digest id) {
+            return false;
+        }
+
+        @Override
+        public String scope() {
+            return "";
+        }
+
+        @Override
+        public State state() {
+            return State.IN_STEP;
+        }
+
+        @Override
+        public String trouble() {
+            return "";
+        }
+
+        @Override
+        public void close() {}
     }
 
     @Test
@@ -114,6 +159,6 @@ class DistantStoreTest {
         abandoned.join();
         visit.end();
 
-        assertThat(route.service().inFlight()).isZero();
+        assertThat(route.service().members().inFlight()).isZero();
     }
 }

@@ -33,11 +33,11 @@ class RaceTest {
         IntFunction<List<Node>> ring = turn -> Stream.concat(
                         Stream.of(others), Stream.of(Node.of("b").weighing(turn % 2 == 0 ? 100 : 0.01), Node.of("c")))
                 .toList();
-        bench.service.update(ring.apply(0));
+        bench.update(ring.apply(0));
         CompletableFuture<Void> swaps = CompletableFuture.runAsync(
                 () -> {
                     for (int turn = 1; !done.get(); turn++) {
-                        bench.service.update(ring.apply(turn));
+                        bench.update(ring.apply(turn));
                         LockSupport.parkNanos(200_000);
                     }
                 },
@@ -73,7 +73,7 @@ class RaceTest {
                 .singleElement()
                 .satisfies(placed -> assertThat(placed).contains("b", "c"));
         assertThat(bench.route.decisions(Reason.NEW)).isEqualTo(KEYS.size());
-        assertThat(bench.service.inFlight()).isZero();
+        assertThat(bench.service.members().inFlight()).isZero();
     }
 
     @Test
@@ -90,23 +90,12 @@ class RaceTest {
         bench.list("a");
         KEYS.forEach(bench::request);
 
-        race(
-                key -> {
-                    Visit visit = bench.visit(key);
-                    Decision decision = visit.next(null).join();
-                    if (decision.member().id().equals("a")) {
-                        visit.refused();
-                        decision = visit.next(null).join();
-                    }
-                    visit.answered().join();
-                    visit.end();
-                    return decision;
-                },
-                Node.of("a"));
+        bench.list("a", "c");
+        bench.crash("a");
+        race(bench::request, Node.of("a"));
 
-        assertThat(bench.route.moves(Reason.REFUSED) + bench.route.moves(Reason.EJECTED))
-                .isEqualTo(KEYS.size());
-        assertThat(bench.service.inFlight()).isZero();
+        assertThat(bench.route.moves(Reason.EJECTED)).isEqualTo(KEYS.size());
+        assertThat(bench.service.members().inFlight()).isZero();
     }
 
     @Test

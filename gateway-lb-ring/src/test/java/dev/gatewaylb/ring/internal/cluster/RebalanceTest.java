@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.gatewaylb.ring.internal.affinity.Sticky;
+import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.pin.Pin;
@@ -12,7 +13,6 @@ import dev.gatewaylb.testing.Client;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -94,7 +94,7 @@ class RebalanceTest {
     @Test
     void aKeyWaitsForAnOwnerThatIsUnwellRatherThanMoveTwice() {
         bench.list(SIX);
-        bench.service.healthChecked(bench.member("v1-f"), false);
+        bench.member("v1-f").healthChecked(false);
         bench.rings.maintain();
 
         movedIn(Duration.ofMinutes(10));
@@ -114,13 +114,16 @@ class RebalanceTest {
                     key,
                     moved,
                     true,
-                    true,
+                    Duration.ofMinutes(30),
                     true,
                     null,
                     null,
                     0,
                     null,
-                    new Query.Rebalance(600_000, bench.service.changedAt()));
+                    new Query.Rebalance(600_000, bench.service.changedAt()),
+                    null,
+                    null,
+                    null);
             assertThat(Decider.decide(bench.service.members(), query, bench.clock.millis())
                             .reason())
                     .isEqualTo(Reason.PINNED);
@@ -164,7 +167,7 @@ class RebalanceTest {
 
         RouteConfig defaults = RouteConfig.DEFAULT.with(Map.of("rebalance", "5m"), "defaults.");
         assertThat(defaults.with(Map.of(name, value), "")
-                        .of("r", "r", "s", UnaryOperator.identity())
+                        .of("r", "r", "s", KeySourceCheck.NO_ROUTE)
                         .rebalance())
                 .isZero();
     }

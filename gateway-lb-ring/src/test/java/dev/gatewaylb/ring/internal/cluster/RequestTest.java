@@ -115,7 +115,7 @@ class RequestTest {
         AtomicInteger heard = new AtomicInteger();
         bench.rings.onChange(heard::incrementAndGet);
 
-        bench.service.update(List.of(new Bench.Node("a", "elsewhere:80", 1, false)));
+        bench.update(List.of(new Bench.Node("a", "elsewhere:80", 1, false)));
 
         assertThat(heard).hasValue(1);
     }

@@ -1,14 +1,20 @@
 package dev.gatewaylb.ring.internal.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gatewaylb.ring.internal.affinity.Sticky;
+import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.Link;
+import dev.gatewaylb.ring.internal.store.PinTable;
+import dev.gatewaylb.ring.internal.store.Sharing;
 import dev.gatewaylb.testing.Client;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** What a refresh of the routes and the passing of time keep, change and free. */
@@ -17,7 +23,7 @@ class RouteRegistryTest {
     private static final Duration TTL = Duration.ofMinutes(30);
 
     private final Bench bench = Bench.of(Sticky.MEMORY, "a", "b");
-    private final ManagedPinStore pins = bench.route.group().store();
+    private final PinTable pins = bench.route.group().store();
     private final AtomicInteger heard = new AtomicInteger();
 
     RouteRegistryTest() {
@@ -27,6 +33,8 @@ class RouteRegistryTest {
 
     @Test
     void theSameRoutesChangeNothing() {
+        install(bench.route.config(), ServiceSettings.DEFAULT);
+        heard.set(0);
         install(bench.route.config(), ServiceSettings.DEFAULT);
 
         assertThat(bench.rings.routes().values()).containsExactly(bench.route);
@@ -61,14 +69,52 @@ class RouteRegistryTest {
     }
 
     @Test
+    void aRefreshWhoseLastRouteIsRefusedChangesNothingAndLeavesNoStoreOpen() {
+        AtomicInteger open = new AtomicInteger();
+        Link link = (Link) Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {Link.class},
+                (self, method, arguments) -> method.getName().equals("close") ? (Object) open.decrementAndGet() : "");
+        Sharing redis = (Sharing) Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {Sharing.class},
+                (self, method, arguments) -> switch (method.getName()) {
+                    case "mode" -> "redis";
+                    case "timeout" -> TTL;
+                    default -> {
+                        if (open.get() > 0) {
+                            throw new IllegalStateException("refused");
+                        }
+                        open.incrementAndGet();
+                        yield link;
+                    }
+                });
+        Bench refreshed = new Bench(spec(TTL, 10), ServiceSettings.DEFAULT, redis);
+        List<RouteConfig> routes = Stream.concat(
+                        Stream.of(spec(TTL, 4)),
+                        Stream.of("one", "two")
+                                .map(name -> Bench.spec(name, Sticky.REDIS, TTL, 10, 0, true)
+                                        .of(name, name, "service", KeySourceCheck.NO_ROUTE)))
+                .toList();
+
+        assertThatThrownBy(() -> refreshed.install(routes, Bench.settings(TTL, TTL)))
+                .hasMessage("refused");
+
+        assertThat(open).hasValue(0);
+        assertThat(refreshed.rings.routes().values()).containsExactly(refreshed.route);
+        assertThat(refreshed.route.group().maxPins()).isEqualTo(10);
+        assertThat(refreshed.service.settings()).isEqualTo(ServiceSettings.DEFAULT);
+    }
+
+    @Test
     void aChangedPlacementRebuildsTheRingAtTheNextList() {
         bench.list("a", "b");
-        assertThat(bench.service.rebuilds()).isEqualTo(1);
+        assertThat(bench.service.members().placement().pointCount()).isEqualTo(2 * 1024);
 
         install(bench.route.config(), Bench.settings(Duration.ZERO, Duration.ZERO));
         bench.list("a", "b");
 
-        assertThat(bench.service.rebuilds()).isEqualTo(2);
+        assertThat(bench.service.members().placement().pointCount()).isEqualTo(2 * 64);
     }
 
     @Test

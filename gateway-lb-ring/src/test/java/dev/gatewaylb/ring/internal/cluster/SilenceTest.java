@@ -1,18 +1,13 @@
 package dev.gatewaylb.ring.internal.cluster;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Output;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -21,43 +16,17 @@ class SilenceTest {
 
     Bench bench = Bench.of(Sticky.MEMORY, "a", "b", "c", "d");
 
-    /** What each instance makes of a probe. One that is not here answers. */
-    final Map<String, Outcome> replies = new HashMap<>();
-
-    final List<String> probed = new ArrayList<>();
-
     void configure(Duration grace, String probe, Duration linger) {
-        Ejection ejection = new Ejection(5, Duration.ofSeconds(10), Duration.ofMinutes(5), 50, Set.of(), grace, probe);
-        bench.service.configure(new ServiceSettings(
-                ServiceSettings.Algorithm.RING,
-                1024,
-                Duration.ofSeconds(5),
-                Duration.ZERO,
-                Duration.ZERO,
-                Duration.ofMinutes(1),
-                linger,
-                Duration.ZERO,
-                ejection,
-                Split.OFF));
+        bench.set("warm-up: 1m, linger: %s, ejection: { grace: %s, probe: %s }".formatted(linger, grace, probe));
     }
 
     void pass(double seconds) {
-        for (int i = 0; i < seconds * 10; i++) {
-            bench.clock.advance(Duration.ofMillis(100));
-            tick();
-        }
-    }
-
-    void tick() {
-        bench.service.outliers().tick((service, member) -> {
-            probed.add(member.id());
-            return completedFuture(replies.getOrDefault(member.id(), new Outcome.Answered()));
-        });
+        bench.pass(seconds);
     }
 
     /** It takes a request, whose client gives up. */
     void hang(String id) {
-        replies.put(id, new Outcome.Unsent());
+        bench.replies.put(id, Outcome.UNSENT);
         bench.on(id).end();
     }
 
@@ -67,7 +36,7 @@ class SilenceTest {
             bench.request(key);
             pass(3);
         }
-        assertThat(probed).isEmpty();
+        assertThat(bench.probed).isEmpty();
     }
 
     @Test
@@ -84,12 +53,12 @@ class SilenceTest {
                 .noneMatch(each -> bench.request(each).member().id().equals("a"));
         pass(7.9);
         assertThat(bench.visit(key).next(null).join().reason()).isEqualTo(Reason.PINNED);
-        pass(0.1);
+        pass(1.1);
         assertThat(bench.request(key).reason()).isEqualTo(Reason.EJECTED);
 
         pass(600);
         assertThat(bench.state("a")).as("no session is spent on a trial").isEqualTo(Member.State.EJECTED);
-        replies.clear();
+        bench.replies.clear();
         pass(1);
         assertThat(bench.state("a")).isEqualTo(Member.State.ACTIVE);
     }
@@ -117,18 +86,80 @@ class SilenceTest {
     }
 
     @Test
+    void aRequestThatWaitsEndsWhenItsInstanceIsLost() {
+        bench.replies.put("a", null);
+        Visit waiting = bench.on("a");
+        pass(9.9);
+        assertThat(waiting.interrupted()).isFalse();
+        pass(1.1);
+        assertThat(waiting.interrupted()).isTrue();
+    }
+
+    @Test
+    void aWaitEndsEvenIfAListOmitsTheInstanceAndThenHasItAgain() {
+        bench.replies.put("a", null);
+        Visit waiting = bench.on("a");
+        bench.list("b", "c", "d");
+        pass(3);
+        bench.list("a", "b", "c", "d");
+        pass(8);
+        assertThat(waiting.interrupted()).isTrue();
+    }
+
+    @Test
+    void aLostInstanceIsProbedUntilItAnswersWhateverElseHappens() {
+        hang("a");
+        pass(11);
+        bench.member("a").owed = 0;
+        pass(0.1);
+        bench.replies.clear();
+        pass(1);
+        assertThat(bench.state("a")).isEqualTo(Member.State.ACTIVE);
+    }
+
+    @Test
+    void threeOfFourThatHangAreAllLost() {
+        List.of("a", "b", "c").forEach(this::hang);
+        pass(11);
+        assertThat(List.of("a", "b", "c")).map(bench::state).containsOnly(Member.State.EJECTED);
+    }
+
+    @Test
+    void aSidecarsStatusesAreSilenceUnlessSomeRequestIsAnswered() {
+        List.of("a", "b").forEach(id -> bench.replies.put(id, Outcome.BAD_GATEWAY));
+        for (int second = 0; second < 12; second++) {
+            bench.on("a").ends(Outcome.BAD_GATEWAY);
+            bench.on("b").ends(second % 5 == 0 ? Outcome.ANSWERED : Outcome.BAD_GATEWAY);
+            pass(1);
+            assertThat(bench.state("b")).isNotEqualTo(Member.State.EJECTED);
+        }
+        assertThat(bench.state("a")).isEqualTo(Member.State.EJECTED);
+    }
+
+    @Test
+    void anyAnswerToARequestEndsASilenceAtOnce() {
+        for (Outcome answer : List.of(Outcome.ANSWERED, Outcome.BAD_STATUS)) {
+            hang("a");
+            pass(3);
+            assertThat(bench.state("a")).isEqualTo(Member.State.SUSPECT);
+            bench.on("a").ends(answer);
+            assertThat(bench.state("a")).isEqualTo(Member.State.ACTIVE);
+        }
+    }
+
+    @Test
     void aLongPollCostsOneProbe() {
         bench.on("a");
         pass(60);
 
         assertThat(bench.state("a")).isEqualTo(Member.State.ACTIVE);
-        assertThat(probed).containsExactly("a");
+        assertThat(bench.probed).containsExactly("a");
     }
 
     /** Node.js leaves a request open if no handler takes its path. */
     @Test
     void aLongPollEjectsNobodyInAServiceThatIgnoresProbes() {
-        List.of("a", "b", "c", "d").forEach(id -> replies.put(id, new Outcome.Unsent()));
+        List.of("a", "b", "c", "d").forEach(id -> bench.replies.put(id, Outcome.UNSENT));
         bench.on("a");
         Runnable busyMinute = () -> IntStream.range(0, 60).forEach(second -> {
             bench.answer("b");
@@ -139,9 +170,10 @@ class SilenceTest {
             busyMinute.run();
             assertThat(output.linesWith(".ejection.probe")).hasSize(1);
         }
-        assertThat(bench.state("a")).isEqualTo(Member.State.SUSPECT);
+        assertThat(bench.state("a")).isEqualTo(Member.State.TRIAL);
 
-        replies.remove("d");
+        bench.replies.remove("d");
+        hang("a");
         busyMinute.run();
         assertThat(bench.state("a")).isEqualTo(Member.State.EJECTED);
     }
@@ -149,24 +181,19 @@ class SilenceTest {
     @Test
     void oneProbeIsUnderWayAtATime() {
         bench.on("a");
-        for (int i = 0; i < 8; i++) {
-            bench.clock.advance(Duration.ofSeconds(1));
-            bench.service.outliers().tick((service, member) -> {
-                probed.add(member.id());
-                return new CompletableFuture<>();
-            });
-        }
-        assertThat(probed).contains("a").doesNotHaveDuplicates();
+        List.of("a", "b", "c", "d").forEach(id -> bench.replies.put(id, null));
+        pass(8);
+        assertThat(bench.probed).contains("a").doesNotHaveDuplicates();
     }
 
     @Test
     void aGatewayThatReachesNobodyEjectsNobodyAndGivesTheGraceAgainAfterwards() {
-        List.of("b", "c", "d").forEach(id -> replies.put(id, new Outcome.Unsent()));
+        List.of("b", "c", "d").forEach(id -> bench.replies.put(id, Outcome.UNSENT));
         hang("a");
         pass(120);
         assertThat(bench.state("a")).isEqualTo(Member.State.SUSPECT);
 
-        replies.keySet().retainAll(Set.of("a"));
+        bench.replies.keySet().retainAll(Set.of("a"));
         pass(6);
         assertThat(bench.state("a")).isEqualTo(Member.State.SUSPECT);
         pass(3);
@@ -178,42 +205,27 @@ class SilenceTest {
         hang("a");
         bench.answer("b");
         bench.clock.advance(Duration.ofMinutes(10));
-        tick();
+        bench.tick();
 
         assertThat(bench.state("a")).isEqualTo(Member.State.ACTIVE);
     }
 
     @Test
-    void resetsEjectAtOnceIfAProbeFailsToo() {
-        replies.put("a", new Outcome.Reset(0));
-        tick();
-        for (int client = 0; client < 5; client++) {
-            bench.answer("d");
-            bench.fail("a", client);
-            bench.fail("b", client);
-        }
-        tick();
-
-        assertThat(bench.state("a")).isEqualTo(Member.State.EJECTED);
-        assertThat(bench.state("b")).as("it answered the probe").isEqualTo(Member.State.ACTIVE);
-    }
-
-    @Test
     void withNoGraceASuspectIsEjectedAtOnce() {
-        configure(Duration.ZERO, null, Duration.ZERO);
+        configure(Duration.ZERO, "/ping", Duration.ZERO);
         hang("a");
         bench.answer("b");
-        pass(2.1); // One tick for another instance to answer a probe.
+        pass(2.2); // Two ticks for another instance to answer a probe.
 
         assertThat(bench.state("a")).isEqualTo(Member.State.EJECTED);
     }
 
     @Test
     void withoutProbesOnlyARunOfUnansweredRequestsIsASilenceAndATrialEndsIt() {
-        configure(Duration.ofSeconds(10), "", Duration.ZERO);
+        configure(Duration.ofSeconds(10), "off", Duration.ZERO);
         hang("b");
         IntStream.range(0, 5).forEach(i -> hang("a"));
-        for (int second = 0; second < 10; second++) {
+        for (int second = 0; second < 11; second++) {
             bench.answer("d");
             pass(1);
         }
@@ -222,18 +234,18 @@ class SilenceTest {
         assertThat(bench.state("a")).isEqualTo(Member.State.EJECTED);
         pass(10);
         assertThat(bench.state("a")).isEqualTo(Member.State.TRIAL);
-        assertThat(probed).isEmpty();
+        assertThat(bench.probed).isEmpty();
     }
 
     @Test
     void aLingerEndsWhenAProbeIsRefusedThoughNoRequestComes() {
-        configure(Duration.ofSeconds(10), null, Duration.ofMinutes(5));
+        configure(Duration.ofSeconds(10), "/ping", Duration.ofMinutes(5));
         String key = bench.keyOn("a");
         bench.request(key);
         bench.list("b", "c", "d");
-        replies.put("a", new Outcome.Refused());
+        bench.replies.put("a", Outcome.REFUSED);
         pass(1);
-        replies.clear();
+        bench.replies.clear();
         pass(30);
 
         assertThat(bench.request(key).member().id()).isNotEqualTo("a");
@@ -241,7 +253,7 @@ class SilenceTest {
 
     @Test
     void anInstanceThatOneListLeftOutIsStillWarmButOneThatWasAwayIsNot() {
-        configure(Duration.ofSeconds(10), null, Duration.ZERO);
+        configure(Duration.ofSeconds(10), "/ping", Duration.ZERO);
         bench.list("c", "d");
         pass(5);
         bench.list("a", "c", "d");

@@ -51,7 +51,7 @@ class SimulationTest {
                 throw new AssertionError("Seed " + seed + " fails at step " + step + ": " + e.getMessage(), e);
             }
         }
-        assertThat(Stream.of(Reason.PINNED, Reason.NEW, Reason.GONE, Reason.REFUSED, Reason.RETRY))
+        assertThat(Stream.of(Reason.PINNED, Reason.NEW, Reason.GONE, Reason.EJECTED, Reason.RETRY))
                 .as("reasons that seed %d reaches", seed)
                 .allMatch(reason -> world.bench.route.decisions(reason) > 0);
     }
@@ -63,8 +63,6 @@ class SimulationTest {
         final Bench bench = new Bench(Bench.spec(Sticky.MEMORY, 0, true), Bench.settings(Duration.ZERO, LINGER));
         final Map<String, Node> listed = new TreeMap<>();
         final Map<String, Long> lingering = new HashMap<>();
-        final Set<String> vacated = new HashSet<>();
-        final Map<String, Long> refusedAt = new HashMap<>();
         final Set<String> dead = new HashSet<>();
         final Map<String, Session> sessions = new HashMap<>();
         final Map<Map<String, Double>, HashRing> rings = new HashMap<>();
@@ -83,17 +81,28 @@ class SimulationTest {
                 case 0, 1, 2 -> {
                     listed.put(name, Node.of(name).weighing(1 + random.nextInt(3)));
                     lingering.remove(name);
-                    vacated.remove(name);
                 }
                 case 3, 4 -> {
-                    if (listed.size() > 1 && listed.remove(name) != null) {
+                    if (!dead.contains(name) && alive() > 1 && listed.remove(name) != null) {
                         lingering.put(name, bench.clock.millis() + LINGER.toMillis());
                     }
                 }
                 case 5, 6 -> listed.computeIfPresent(name, (id, node) -> node.drain(!node.draining()));
-                case 7, 8 -> dead.add(name);
-                case 9, 10, 11, 12 -> dead.remove(name);
-                case 13 -> bench.service.registryFailed();
+                case 7, 8 -> {
+                    if (listed.containsKey(name) && alive() > 1 && dead.add(name)) {
+                        bench.crash(name);
+                    }
+                }
+                case 9, 10, 11, 12, 13 -> {
+                    // Enough time passes for it to be back in full.
+                    if (dead.remove(name)) {
+                        bench.replies.remove(name);
+                        bench.pass(1);
+                        bench.clock.advance(Duration.ofMinutes(6));
+                        bench.tick();
+                        bench.answer(name);
+                    }
+                }
                 case 14, 15, 16, 17 -> bench.clock.advance(Duration.ofSeconds(random.nextInt(15)));
                 case 18 -> bench.clock.advance(Duration.ofMinutes(random.nextInt(20)));
                 case 19 -> bench.rings.maintain();
@@ -105,46 +114,33 @@ class SimulationTest {
             while (open.size() > 3) {
                 open.remove(random.nextInt(open.size())).end();
             }
-            assertThat(bench.service.inFlight()).as("requests in flight").isEqualTo(open.size());
+            assertThat(bench.service.members().inFlight())
+                    .as("requests in flight")
+                    .isEqualTo(open.size());
         }
 
         void publish() {
             List<Node> shuffled = new ArrayList<>(listed.values());
             Collections.shuffle(shuffled, random);
-            bench.service.update(shuffled);
+            bench.update(shuffled);
         }
 
         boolean present(String name) {
             return listed.containsKey(name) || lingering.getOrDefault(name, 0L) > bench.clock.millis();
         }
 
-        boolean ejected(String name) {
-            return bench.state(name) == Member.State.EJECTED;
-        }
-
-        /** An ejection spares a pin that was made after the last failure. */
-        boolean ejectedFor(String key, String pinned) {
-            return ejected(pinned)
-                    && bench.route.group().store().cached(Digest.of(key)).created() <= refusedAt.get(pinned);
+        long alive() {
+            return listed.keySet().stream().filter(name -> !dead.contains(name)).count();
         }
 
         /** The owner on a ring from which all who cannot serve have been removed. */
-        String expected(String key, String pinned, Set<String> tried) {
-            if (pinned != null && present(pinned) && !ejectedFor(key, pinned) && !tried.contains(pinned)) {
+        String expected(String key, String pinned, String tried) {
+            if (pinned != null && present(pinned) && !dead.contains(pinned)) {
                 return pinned;
             }
-            Predicate<Node> untried = node -> !tried.contains(node.id());
-            Predicate<Node> up = untried.and(node -> !ejected(node.id()));
+            Predicate<Node> up = node -> !dead.contains(node.id()) && !node.id().equals(tried);
             String owner = owner(key, up.and(node -> !node.draining()));
-            owner = owner != null ? owner : owner(key, up);
-            if (owner == null
-                    && pinned != null
-                    && present(pinned)
-                    && !vacated.contains(pinned)
-                    && !tried.contains(pinned)) {
-                return pinned;
-            }
-            return owner != null ? owner : owner(key, untried);
+            return owner != null ? owner : owner(key, up);
         }
 
         String owner(String key, Predicate<Node> able) {
@@ -162,50 +158,22 @@ class SimulationTest {
             }
             String pinned = held ? session.instance() : null;
 
-            boolean began = pinned == null;
             Visit visit = bench.visit(key);
-            Set<String> tried = new HashSet<>();
-            Set<String> refused = new HashSet<>();
-            boolean retry = firstAnswerIsAnError;
-            boolean retrying = false;
-            while (true) {
-                if (retrying && expected(key, pinned, tried) == null) {
-                    // A retry with nobody left to try starts over.
-                    tried.clear();
-                    refused.clear();
-                }
-                retrying = false;
-                String expected = expected(key, pinned, tried);
-                boolean lost =
-                        pinned != null && present(pinned) && (ejectedFor(key, pinned) || refused.contains(pinned));
-                Member member = visit.next(null).join().member();
-                assertThat(member == null ? null : member.id())
-                        .as("the instance for %s, pinned to %s", key, pinned)
+            String expected = expected(key, pinned, null);
+            assertThat(visit.next(null).join().member().id())
+                    .as("the instance for %s, pinned to %s", key, pinned)
+                    .isEqualTo(expected);
+            visit.answered().join();
+            if (firstAnswerIsAnError && alive() > 1) {
+                // Only a request that begins its session is retried elsewhere.
+                expected = pinned == null ? expected(key, null, expected) : expected;
+                assertThat(visit.next(null).join().member().id())
+                        .as("the retry of %s", key)
                         .isEqualTo(expected);
-                if (member == null) {
-                    visit.end();
-                    break;
-                }
-                pinned = pinned == null || !present(pinned) ? expected : pinned;
-                tried.add(expected);
-                if (dead.contains(expected)) {
-                    visit.refused();
-                    refused.add(expected);
-                    refusedAt.put(expected, now);
-                    if (!listed.containsKey(expected)) {
-                        vacated.add(expected);
-                    }
-                    continue;
-                }
                 visit.answered().join();
-                pinned = lost || began ? expected : pinned;
-                if (!retry) {
-                    open.add(visit);
-                    break;
-                }
-                retry = false;
-                retrying = true;
             }
+            open.add(visit);
+            pinned = expected;
             assertThat(bench.route.group().store().cached(Digest.of(key)).instance())
                     .as("the pin of %s", key)
                     .isEqualTo(pinned);

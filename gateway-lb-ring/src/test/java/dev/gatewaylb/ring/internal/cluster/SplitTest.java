@@ -89,7 +89,7 @@ class SplitTest {
                 .toList();
         Bench bench = bench(Sticky.NONE, "shares: { v2: 100 }");
         for (String canary : List.of("a", "b", "a")) {
-            bench.service.update(canaryIs.apply(canary));
+            bench.update(canaryIs.apply(canary));
 
             assertThat(bench.requests(KEYS.subList(0, 100)).values()).containsOnly(canary);
         }
@@ -106,7 +106,7 @@ class SplitTest {
 
         assertThat(versions.apply(one))
                 .isEqualTo(versions.apply(two))
-                // Computed in Node, from the definition in docs/placement.md.
+                // Computed in Node, from the definition in docs/maintainers.md.
                 .startsWith("212321121132311111223131213112321312111111211122112211131111");
     }
 
@@ -144,7 +144,7 @@ class SplitTest {
         List<String> tried = new ArrayList<>();
         for (int i = 0; i < 3; i++) {
             tried.add(visit.next(null).join().member().id());
-            visit.refused();
+            bench.crash(tried.get(i));
         }
         assertThat(tried).containsExactly("v2-b", "v2-c", "v1-a");
     }
@@ -237,7 +237,7 @@ class SplitTest {
     @Test
     void aRecallAmongInstancesThatNameNoVersionWarns() {
         Bench bench = bench(Sticky.MEMORY, "recall: v2", "a", "b");
-        assertThat(warnings(bench)).contains("split-unmatched", "split.recall moves no session");
+        assertThat(warnings(bench)).contains("split-unmatched", "split.recall names 'v2'", "says: nothing");
 
         bench.list("a", "v2-b");
         assertThat(warnings(bench)).isEqualTo("[]");

@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.cluster;
 import dev.gatewaylb.ring.internal.affinity.Cookies;
 import dev.gatewaylb.ring.internal.affinity.Session;
 import dev.gatewaylb.ring.internal.http.RequestView;
+import dev.gatewaylb.ring.internal.request.Failover;
 import dev.gatewaylb.ring.internal.request.RingRequest;
 import dev.gatewaylb.ring.internal.request.Sent;
 import dev.gatewaylb.ring.internal.route.Route;
@@ -12,8 +13,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.springframework.http.HttpHeaders;
+import reactor.core.publisher.Mono;
 
 /** A request without HTTP, which a test takes through its attempts step by step. */
 public final class Visit {
@@ -23,25 +26,71 @@ public final class Visit {
     /** Where the request would go, and who would stand in. */
     record Explanation(Decision decision, List<Member> next) {}
 
-    private record Get(String method, HttpHeaders headers, URI uri, String originalPath, AtomicBoolean closed)
+    private record Get(
+            String method,
+            HttpHeaders headers,
+            URI uri,
+            String originalPath,
+            AtomicBoolean closed,
+            AtomicReference<Runnable> onPause)
             implements RequestView {
         @Override
         public void disconnect() {
             closed.set(true);
         }
+
+        @Override
+        public CompletableFuture<?> pause() {
+            onPause.get().run();
+            return CompletableFuture.completedFuture(null);
+        }
     }
 
-    private final Get view = new Get("GET", HttpHeaders.EMPTY, URI.create("/"), "/", new AtomicBoolean());
+    private final Get view = new Get(
+            "GET", HttpHeaders.EMPTY, URI.create("/"), "/", new AtomicBoolean(), new AtomicReference<>(() -> {}));
 
     private final Route route;
     private final Session session;
     private final RingRequest request;
     private boolean failsOver;
+    private boolean interrupted;
 
     private Visit(Route route, Session session) {
         this.route = route;
         this.session = session;
-        this.request = new RingRequest(route, view, session);
+        this.request = new RingRequest(route, view, session, null);
+    }
+
+    /** Lets time pass whenever the request pauses. */
+    Visit pausing(Runnable action) {
+        view.onPause().set(action);
+        return this;
+    }
+
+    /** As a gateway's request, which can be interrupted and sent again. A client's call can be neither. */
+    Visit inAGateway() {
+        Failover.Pass<Void> pass = new Failover.Pass<>() {
+            @Override
+            public Mono<Void> send() {
+                return Mono.never();
+            }
+
+            @Override
+            public void interrupt(Exception error) {
+                interrupted = true;
+            }
+
+            @Override
+            public Sent abandon() {
+                return null;
+            }
+        };
+        Failover.send(request, () -> pass).subscribe();
+        return this;
+    }
+
+    boolean interrupted() {
+        return interrupted;
     }
 
     /** A request with a key, an id under {@code learn} and a cookie's pin, each of which may be null. */
@@ -50,11 +99,7 @@ public final class Visit {
                 route,
                 carried != null
                         ? Cookies.carrying(route, key, carried)
-                        : route.affinity()
-                                .session(
-                                        route.group(),
-                                        Stream.ofNullable(issuedId).toList(),
-                                        key));
+                        : route.session(place -> Stream.ofNullable(issuedId).toList(), key));
     }
 
     /** The first attempt, a failover after a refusal, or else a retry. */
@@ -68,32 +113,28 @@ public final class Visit {
 
     CompletableFuture<Explanation> explain(Set<String> eligible, int standIns) {
         long now = route.service().now();
-        return session.refresh(now).thenCompose(done -> session.find()).thenApply(done -> {
-            Query query = route.query(session, eligible, null, route.turn());
-            Members members = route.service().members();
-            return new Explanation(
-                    Decider.decide(members, query, now), Decider.standIns(members, query, now, standIns));
-        });
+        return session.find(Session.Search.NEARBY, now)
+                .thenCompose(done -> session.find(Session.Search.EVERYWHERE, now))
+                .thenApply(done -> {
+                    Query query = route.query(session, eligible, null, route.turn(), null, null);
+                    Members members = route.service().members();
+                    return new Explanation(
+                            Decider.decide(members, query, now), Decider.standIns(members, query, now, standIns));
+                });
     }
 
     Pin pin() {
         return session.pin();
     }
 
-    CompletableFuture<Void> answered() {
-        return request.report(new Outcome.Answered());
+    public CompletableFuture<Void> answered() {
+        return request.report(Outcome.ANSWERED).thenCompose(done -> request.judged(200));
     }
 
-    CompletableFuture<Void> connected() {
-        return request.report(new Outcome.Connected());
-    }
-
-    void reset(int client) {
-        request.report(new Outcome.Reset(client)).join();
-    }
-
-    void badStatus(int client) {
-        request.report(new Outcome.BadStatus(client)).join();
+    /** Reports the outcome, and ends the request. */
+    void ends(Outcome outcome) {
+        request.report(outcome).join();
+        end();
     }
 
     /** Returns whether the request fails over. */
@@ -103,7 +144,7 @@ public final class Visit {
     }
 
     void refused() {
-        request.report(new Outcome.Refused()).join();
+        request.report(Outcome.REFUSED).join();
         failsOver = true;
     }
 

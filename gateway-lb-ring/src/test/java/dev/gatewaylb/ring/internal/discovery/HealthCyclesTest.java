@@ -4,11 +4,9 @@ import static dev.gatewaylb.testing.TestRegistry.instance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.RingClock;
-import dev.gatewaylb.ring.internal.cluster.Ejection;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Service;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
-import dev.gatewaylb.ring.internal.cluster.Split;
 import dev.gatewaylb.testing.TestClock;
 import java.time.Duration;
 import java.util.List;
@@ -29,7 +27,9 @@ class HealthCyclesTest {
     @BeforeEach
     void listTwoInstances() {
 
-        service.update(List.of(RegisteredInstance.of(a, warning -> {}), RegisteredInstance.of(b, warning -> {})));
+        service.update(
+                List.of(RegisteredInstance.of(a, warning -> {}), RegisteredInstance.of(b, warning -> {})),
+                clock.millis());
     }
 
     @Test
@@ -56,17 +56,6 @@ class HealthCyclesTest {
 
     @Test
     void withLingerAnAbsenceCountsOnlyOnceTheRegistryHasSpokenAgain() {
-        service.configure(new ServiceSettings(
-                ServiceSettings.Algorithm.RING,
-                1024,
-                Duration.ofSeconds(5),
-                Duration.ZERO,
-                Duration.ZERO,
-                Duration.ZERO,
-                Duration.ofMinutes(1),
-                Duration.ZERO,
-                Ejection.DEFAULT,
-                Split.OFF));
         settings.setUpdateResultsList(false);
         HealthCycles cycles = new HealthCycles(service, settings);
         Member member = service.members().find("a", 0);
@@ -75,9 +64,8 @@ class HealthCyclesTest {
         assertThat(member.state(clock.millis())).isEqualTo(Member.State.ACTIVE);
 
         clock.advance(Duration.ofSeconds(5));
-        service.update(service.members().listed().stream().map(Member::instance).toList());
+        service.update(service.members().listed().stream().map(Member::instance).toList(), clock.millis());
         cycles.listed();
-        cycles.accept(List.of(b));
         assertThat(member.state(clock.millis())).isEqualTo(Member.State.UNHEALTHY);
     }
 

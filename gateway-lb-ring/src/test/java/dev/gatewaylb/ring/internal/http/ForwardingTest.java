@@ -3,6 +3,7 @@ package dev.gatewaylb.ring.internal.http;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.net.URI;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -39,7 +40,6 @@ class ForwardingTest {
             [::ffff:203.0.113.7]       | 203.0.113.7
             [::ffff:203.0.113.7]:51234 | 203.0.113.7
             0:0:0:0:0:ffff:cb00:7107   | 203.0.113.7
-            [2001:db8::7]:51234        | [2001:db8::7]
             """)
     void anAddressLosesItsPortAndItsMapping(String reported, String key) {
         assertThat(Forwarding.ip(from(reported, "http://shop", "X-Forwarded-For", "192.0.2.1")))
@@ -47,17 +47,18 @@ class ForwardingTest {
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "203.0.113.7",
-        "2001:db8:0:0:0:0:0:7",
-        "2001:db8::7",
-        "[2001:db8::7]",
-        "2001:db8::ffff:7",
-        "fe80:0:0:0:0:0:0:1%eth0",
-        "unknown",
-        "a:b",
-        "[:"
-    })
+    @CsvSource({"2001:db8::1", "[2001:db8::1]", "[2001:db8::1]:40001", "2001:DB8:0:0:0:0:0:1", "2001:0db8::0001"})
+    void everySpellingOfAnIpv6AddressHasTheKeyOfADirectConnection(String spelling) {
+        assertThat(List.of(
+                        from(spelling, "http://shop", "X-Forwarded-For", "192.0.2.1"),
+                        from("10.0.0.1", "http://shop", "X-Forwarded-For", spelling),
+                        from("10.0.0.1", "http://shop", "Forwarded", "for=\"" + spelling + '"')))
+                .extracting(Forwarding::ip)
+                .containsOnly("2001:db8:0:0:0:0:0:1");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"203.0.113.7", "2001:db8:0:0:0:0:ffff:7", "fe80:0:0:0:0:0:0:1%eth0", "unknown", "a:b", "[:"})
     void anyOtherAddressIsTheKeyAsTheServerReportsIt(String reported) {
         assertThat(Forwarding.ip(from(reported, "http://shop", "X-Forwarded-For", "192.0.2.1")))
                 .isEqualTo(reported);

@@ -19,7 +19,7 @@ class IdScannerTest {
     final List<String> ids = new ArrayList<>();
 
     IdScanner scanner() {
-        return new IdScanner(IdScanner.patternOf("sid"), headers, id -> {
+        return new NamedIdScanner("sid", headers, id -> {
             ids.add(id);
             return completedFuture("SEAL.");
         });
@@ -55,7 +55,7 @@ class IdScannerTest {
     @Test
     void aStreamIsHeldOnlyInsideItsIdAndUntilThatIsPinned() {
         CompletableFuture<String> pinned = new CompletableFuture<>();
-        IdScanner scanner = new IdScanner(IdScanner.patternOf("sid"), headers, id -> pinned);
+        IdScanner scanner = new NamedIdScanner("sid", headers, id -> pinned);
 
         assertThat(text(scanner.next(": hello\n\n".getBytes(UTF_8)))).isEqualTo(": hello\n\n");
         assertThat(text(scanner.next("data: ?sid=ab".getBytes(UTF_8)))).isEqualTo("data: ?sid=");
@@ -63,5 +63,25 @@ class IdScannerTest {
         assertThat(rest).isNotDone();
         pinned.complete("");
         assertThat(text(rest)).isEqualTo("abc\n\n");
+    }
+
+    @Test
+    void onlyTheBytesThatCompleteAJsonIdWaitAndOnlyUntilItIsPinned() {
+        headers.set("Content-Type", "text/event-stream");
+        CompletableFuture<Void> pinned = new CompletableFuture<>();
+        IdScanner scanner = new JsonIdScanner("/id", headers, id -> {
+            ids.add(id);
+            return pinned;
+        });
+
+        assertThat(text(scanner.next("data: [DONE]\r\n\r\ndata: {\"id\":\"a".getBytes(UTF_8))))
+                .endsWith("\"a");
+        CompletableFuture<byte[]> rest = scanner.next("b\"}\r\n\r\n".getBytes(UTF_8));
+        assertThat(rest).isNotDone();
+        pinned.complete(null);
+
+        assertThat(text(rest)).isEqualTo("b\"}\r\n\r\n");
+        text(scanner.next("data: {\"id\":\"ab\"}\n\n: {\"id\":\"comment\"}\n\ndata:{\"id\":2}\n\n".getBytes(UTF_8)));
+        assertThat(ids).containsExactly("ab", "2");
     }
 }

@@ -7,7 +7,7 @@ import java.util.SortedMap;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 
-/** Placement version 1 as docs/placement.md defines it, scoring every point for every key. */
+/** Placement version 1 as docs/maintainers.md defines it, scoring every point for every key. */
 final class ReferenceRing {
 
     private final Map<String, Double> weights;

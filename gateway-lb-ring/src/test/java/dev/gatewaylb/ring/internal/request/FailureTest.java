@@ -7,10 +7,18 @@ import dev.gatewaylb.ring.internal.cluster.Outcome;
 import dev.gatewaylb.testing.BadTlsPort;
 import dev.gatewaylb.testing.DarkPort;
 import dev.gatewaylb.testing.Programs;
+import io.netty.channel.ChannelException;
+import io.netty.handler.codec.dns.DefaultDnsQuestion;
+import io.netty.handler.codec.dns.DnsRecordType;
+import io.netty.resolver.dns.DnsNameResolverTimeoutException;
 import java.io.IOException;
+import java.net.BindException;
+import java.net.ConnectException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.SocketException;
+import java.net.UnknownHostException;
 import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.stream.Stream;
@@ -22,6 +30,7 @@ import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.web.client.RestClient;
+import reactor.netty.channel.AbortedException;
 
 /** The errors that blocking clients really throw. Only a request that was never sent may go to another instance. */
 class FailureTest {
@@ -89,8 +98,39 @@ class FailureTest {
         error.setStackTrace(new StackTraceElement[] {new StackTraceElement("sun.nio.ch.Net", "connect", null, -1)});
 
         assertThat(Failure.of(error)).isEqualTo(Failure.CONNECT);
-        assertThat(Failure.of(new SocketException("Network is unreachable")).outcome(Sent.NOTHING, 0))
-                .isEqualTo(new Outcome.Refused());
+        assertThat(Failure.of(new SocketException("Network is unreachable")).outcome(Sent.NOTHING))
+                .isEqualTo(Outcome.REFUSED);
+    }
+
+    /** The errors as Netty and the JDK throw them. A test cannot use up its own JVM's descriptors or ports. */
+    static Stream<Throwable> ownFaults() {
+        UnknownHostException unresolved = new UnknownHostException("Failed to resolve 'cart'");
+        unresolved.initCause(new DnsNameResolverTimeoutException(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 53),
+                new DefaultDnsQuestion("cart", DnsRecordType.A),
+                "query timed out"));
+        return Stream.of(
+                unresolved,
+                new UnknownHostException("cart: Temporary failure in name resolution"),
+                new ChannelException(new IOException("newSocketStream(..) failed: Zu viele offene Dateien")),
+                new SocketException("Too many open files"),
+                new ConnectException("connect(..) failed: Cannot assign requested address"),
+                new BindException("Address already in use"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("ownFaults")
+    void theGatewaysOwnTroubleSaysNothingOfTheInstance(Throwable error) {
+        assertThat(Failure.of(new IllegalStateException(error)).outcome(Sent.NOTHING))
+                .isEqualTo(Outcome.OWN_FAULT);
+    }
+
+    @Test
+    void aConnectionThatClosesBeforeAnythingIsSentIsARefusal() {
+        Failure closed = Failure.of(AbortedException.beforeSend());
+
+        assertThat(closed.outcome(Sent.NOT_YET)).isEqualTo(Outcome.REFUSED);
+        assertThat(closed.outcome(Sent.BODY)).as("the client's").isNull();
     }
 
     private static Failure failure(ClientHttpRequestFactory client, int port) {

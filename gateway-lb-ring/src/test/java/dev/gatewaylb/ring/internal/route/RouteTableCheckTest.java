@@ -7,7 +7,6 @@ import dev.gatewaylb.testing.TestClock;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -22,7 +21,7 @@ class RouteTableCheckTest {
                 ? null
                 : RouteConfig.DEFAULT
                         .with(Map.of("key", "ip", "group", "shop"), "")
-                        .of(id, id, service, UnaryOperator.identity());
+                        .of(id, id, service, KeySourceCheck.NO_ROUTE);
         return new RouteMatch(id, ring, RouteMatch.ANY_PATH, conditions, weight, 0, discovered);
     }
 

@@ -4,13 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.Warnings;
+import dev.gatewaylb.ring.internal.cluster.Service;
+import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
+import dev.gatewaylb.ring.internal.http.CarriedValues;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.testing.TestClock;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -43,8 +45,9 @@ class TrafficCheckTest {
         Map<String, String> raw = Stream.of(arguments.split(" "))
                 .map(pair -> pair.split("="))
                 .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
-        config = RouteConfig.DEFAULT.with(raw, "").of("cart", "cart", "cart", UnaryOperator.identity());
-        check = new TrafficCheck(config, warnings, new RingClock(clock));
+        config = RouteConfig.DEFAULT.with(raw, "").of("cart", "cart", "cart", KeySourceCheck.NO_ROUTE);
+        check = new TrafficCheck(
+                config, warnings, new Service("cart", ServiceSettings.DEFAULT, new RingClock(clock), () -> {}));
     }
 
     /** One header or none. Its # stands for the request's number. */
@@ -60,7 +63,9 @@ class TrafficCheckTest {
     void send(int count, IntFunction<Request> requests, String answer) {
         for (int i = 0; i < count; i++) {
             Request request = requests.apply(i);
-            check.answered(request, config.key().read(request, false), header(answer, i));
+            boolean hasId = config.learn() != null
+                    && !CarriedValues.in(request, config.learn()).isEmpty();
+            check.answered(request, config.key().read(request, false), hasId, header(answer, i));
         }
     }
 
@@ -74,15 +79,16 @@ class TrafficCheckTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            key=cookie:SID                 | Cookie: SID=old#  | Set-Cookie: SID=raw#            | key-issued-by-backend
-            key=cookie:SID,ip              |                   | Set-Cookie: SID=raw#            | key-issued-by-backend
-            key=header:Sid,host            |                   | Sid: raw#                       | key-issued-by-backend
-            key=cookie:SID                 | Cookie: SID=raw#  | Set-Cookie: SID=raw#; Max-Age=9 |
-            key=cookie:SID                 | Cookie: SID=raw#  | Set-Cookie: SID=x#; Max-Age=0   |
-            key=cookie:SID                 | Cookie: SID=raw#  | Set-Cookie: XSID=x#             |
-            key=header:User                | User: RAW#        | User: raw#                      |
-            key=header:User,host           |                   | User: anonymous                 |
-            key=header:User,cookie:SID     | User: raw#        | Set-Cookie: SID=x#              |
+            key=cookie:SID sticky=none | Cookie: SID=old#  | Set-Cookie: SID=raw#            | key-issued-by-backend
+            key=cookie:SID,ip sticky=none |                   | Set-Cookie: SID=raw#            | key-issued-by-backend
+            key=header:Sid,host sticky=none |                   | Sid: raw#                       | key-issued-by-backend
+            key=cookie:SID sticky=none | Cookie: SID=raw#  | Set-Cookie: SID=raw#; Max-Age=9 |
+            key=cookie:SID sticky=none | Cookie: SID=raw#  | Set-Cookie: SID=x#; Max-Age=0   |
+            key=cookie:SID sticky=none | Cookie: SID=raw#  | Set-Cookie: XSID=x#             |
+            key=header:User sticky=none | User: RAW#        | User: raw#                      |
+            key=header:User,host sticky=none |                   | User: anonymous                 |
+            key=header:User,cookie:SID sticky=none | User: raw#        | Set-Cookie: SID=x#              |
+            key=cookie:SID,ip              |                   | Set-Cookie: SID=raw#            |
             key=cookie:SID sticky=cookie   |                   | Set-Cookie: SID=raw#            |
             key=header:User                | Usr: raw#         |                                 | key-mostly-missing
             key=header:User+cookie:uid     | User: raw#        |                                 | key-mostly-missing
@@ -170,7 +176,6 @@ class TrafficCheckTest {
     void theRemedyKeepsTheOtherSourcesAndAddsPins() {
         route("key=cookie:SID,ip sticky=none");
         send(2, with(null), "Set-Cookie: SID=#");
-        assertThat(warnings.list().get(0).message())
-                .endsWith("{ learn: \"cookie:SID\", key: \"ip\", sticky: memory } } ]");
+        assertThat(warnings.list().get(0).message()).endsWith("{ key: \"cookie:SID,ip\" } } ]");
     }
 }

@@ -14,7 +14,7 @@ class WithoutSecurityTest {
         KeySourceCheck check = new KeySourceCheck(List.of(), bean -> {});
 
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> check.apply(KeySource.parse("claim:tenant")))
+                .isThrownBy(() -> check.check("key", KeySource.parse("claim:tenant")))
                 .withMessageContainingAll("claim:tenant", "spring-boot-starter-oauth2-resource-server");
     }
 }

@@ -30,11 +30,11 @@ class PinBudgetTest {
 
     @Test
     void aFloodTakesTheRoomThatIsLeftAndEmptiesNoOtherGroup() {
-        ManagedPinStore small = filled(2_000);
-        ManagedPinStore large = filled(25_000);
+        PinTable small = filled(2_000);
+        PinTable large = filled(25_000);
         assertThat(large.dropped()).isZero();
 
-        ManagedPinStore flooded = filled(100_000);
+        PinTable flooded = filled(100_000);
         large.maintain();
 
         assertThat(small.size()).isEqualTo(2_000);
@@ -45,10 +45,10 @@ class PinBudgetTest {
 
     @Test
     void theRoomOfExpiredPinsAndClosedGroupsGoesToTheOthers() {
-        ManagedPinStore expiring = filled(10_000);
+        PinTable expiring = filled(10_000);
         clock.advance(TTL.multipliedBy(2));
-        ManagedPinStore closing = filled(10_000);
-        ManagedPinStore growing = filled(20_000);
+        PinTable closing = filled(10_000);
+        PinTable growing = filled(20_000);
         assertThat(growing.ceiling()).isEqualTo(10_000);
 
         expiring.maintain();
@@ -57,14 +57,14 @@ class PinBudgetTest {
         assertThat(growing.ceiling()).isEqualTo(30_000);
     }
 
-    private ManagedPinStore filled(int pins) {
-        ManagedPinStore store = new MemoryPinStore(4, TTL, 1_000_000, clock);
-        store.join(budget);
+    private PinTable filled(int pins) {
+        PinTable store = PinTable.inMemory(4, TTL, 1_000_000, clock);
+        store.join(budget, () -> 0);
         fill(store, pins);
         return store;
     }
 
-    private static void fill(ManagedPinStore store, int pins) {
+    private static void fill(PinTable store, int pins) {
         IntStream.range(0, pins)
                 .forEach(
                         i -> store.claim(Digest.of("k" + i), "a", Duration.ZERO).join());

@@ -150,7 +150,7 @@ tests:
         eval_time: 15m
         exp_alerts:
           - exp_labels: { severity: critical, instance: g1 }
-            exp_annotations: { summary: "Redis does not answer. Gateways no longer share new pins or drains." }
+            exp_annotations: { summary: "Redis or a peer does not answer. Gateways no longer share new pins or drains." }
 
   - interval: 1m
     input_series:
@@ -162,7 +162,7 @@ tests:
         eval_time: 15m
         exp_alerts:
           - exp_labels: { severity: warning, instance: g1 }
-            exp_annotations: { summary: "Calls to Redis fail or time out." }
+            exp_annotations: { summary: "Calls to Redis or a peer fail or time out." }
 
   - interval: 1m
     input_series:
@@ -176,4 +176,4 @@ tests:
         eval_time: 15m
         exp_alerts:
           - exp_labels: { severity: warning, instance: g1 }
-            exp_annotations: { summary: "Requests wait more than 50 ms for Redis, on average." }
+            exp_annotations: { summary: "Requests wait more than 50 ms for Redis or a peer, on average." }

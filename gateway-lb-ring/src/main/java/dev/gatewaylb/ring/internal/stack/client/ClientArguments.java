@@ -41,22 +41,22 @@ public final class ClientArguments {
         }
         if (arguments.sticky().equals(Sticky.COOKIE)) {
             throw new Setting(prefix + "sticky", "cookie")
-                    .wrong("none, memory, redis or bean:NAME; a client keeps no cookie");
+                    .wrong("none, auto, memory, redis, peers or bean:NAME; a client keeps no cookie");
         }
         if (arguments.sticky().isInId()) {
             throw new Setting(prefix + "sticky", arguments.sticky().name())
-                    .wrong("none, memory, redis or bean:NAME; a client learns no session id");
+                    .wrong("none, auto, memory, redis, peers or bean:NAME; a client learns no session id");
         }
         boolean shared =
-                arguments.sticky().equals(Sticky.REDIS) || arguments.sticky().isBean();
+                !arguments.sticky().equals(Sticky.NONE) && !arguments.sticky().equals(Sticky.MEMORY);
         if (shared && arguments.group().isEmpty()) {
             throw new IllegalArgumentException(prefix + "group is missing; sticky: " + arguments.sticky()
-                    + " needs the group of the" + " gateway's route, which is that route's id unless it sets one");
+                    + " needs the group of the gateway's route, as /actuator/ring shows it");
         }
         for (String name : List.of("group", "ttl", "max-pins")) {
             String value = given.get(name);
             if (value != null && arguments.sticky().equals(Sticky.NONE)) {
-                throw new Setting(prefix + name, value).wrong("left out unless sticky is memory, redis or bean:NAME");
+                throw new Setting(prefix + name, value).wrong("left out with sticky: none");
             }
         }
         if (arguments.sticky().equals(Sticky.NONE)) {
@@ -71,7 +71,7 @@ public final class ClientArguments {
         return switch (source.kind()) {
             case HEADER, COOKIE, QUERY -> true;
             case PATH -> source.name().isEmpty();
-            case HOST, IP, PRINCIPAL, CLAIM, BEAN -> false;
+            case HOST, IP, PRINCIPAL, CLAIM, BEAN, BODY -> false;
         };
     }
 }

@@ -28,9 +28,15 @@ final class ClientBalancer implements ReactorServiceInstanceLoadBalancer {
 
     private final Supplier<@Nullable Route> route;
     private final Discovery discovery;
+    private final VersionBalancer keyless;
     private final ReactorServiceInstanceLoadBalancer other;
 
-    ClientBalancer(Supplier<@Nullable Route> route, Discovery discovery, ReactorServiceInstanceLoadBalancer other) {
+    ClientBalancer(
+            Supplier<@Nullable Route> route,
+            Discovery discovery,
+            VersionBalancer keyless,
+            ReactorServiceInstanceLoadBalancer other) {
+        this.keyless = keyless;
         this.route = route;
         this.discovery = discovery;
         this.other = other;
@@ -39,13 +45,15 @@ final class ClientBalancer implements ReactorServiceInstanceLoadBalancer {
     @Override
     @SuppressWarnings("rawtypes") // Spring's signature.
     public Mono<Response<ServiceInstance>> choose(@Nullable Request request) {
-        Route keyed = route.get();
-        if (keyed == null
-                || request == null
+        if (request == null
                 || !(request.getContext() instanceof RequestDataContext context)
                 || context.getClientRequest() == null
                 || fromGateway(context.getClientRequest())) {
             return other.choose(request);
+        }
+        Route keyed = route.get();
+        if (keyed == null) {
+            return keyless.choose(request, context.getClientRequest());
         }
         // WebClient subscribes again to retry on the same instance.
         return admit(keyed, context).flatMap(ring -> attempt(ring, request)).cache();

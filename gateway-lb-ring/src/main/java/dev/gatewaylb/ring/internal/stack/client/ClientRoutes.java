@@ -4,17 +4,17 @@ import dev.gatewaylb.ring.internal.discovery.Discovery;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import java.util.Map;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.cloud.context.scope.refresh.RefreshScopeRefreshedEvent;
 import org.springframework.cloud.loadbalancer.core.ReactorServiceInstanceLoadBalancer;
+import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
 import org.springframework.context.ApplicationListener;
 
 /** Keeps a route installed for each service that has a {@code key}, also where no gateway does. */
 public final class ClientRoutes implements SmartInitializingSingleton, ApplicationListener<RefreshScopeRefreshedEvent> {
 
-    private static final Log LOG = LogFactory.getLog(ClientRoutes.class);
+    private static final String WHAT = "The keys under gateway.ring.services";
 
     private final RouteRegistry registry;
     private final Discovery discovery;
@@ -26,8 +26,15 @@ public final class ClientRoutes implements SmartInitializingSingleton, Applicati
     }
 
     /** A balancer that places the application's own calls to the service, and leaves all others to {@code other}. */
-    public ReactorServiceInstanceLoadBalancer balancer(String service, ReactorServiceInstanceLoadBalancer other) {
-        return new ClientBalancer(() -> routes().get(service), discovery, other);
+    public ReactorServiceInstanceLoadBalancer balancer(
+            String service, @Nullable ServiceInstanceListSupplier instances, ReactorServiceInstanceLoadBalancer other) {
+        VersionBalancer keyless = new VersionBalancer(
+                () -> registry.settings().enabled()
+                        ? registry.settings().service(service).split()
+                        : null,
+                instances,
+                other);
+        return new ClientBalancer(() -> routes().get(service), discovery, keyless, other);
     }
 
     boolean isEmpty() {
@@ -52,8 +59,9 @@ public final class ClientRoutes implements SmartInitializingSingleton, Applicati
     public void onApplicationEvent(RefreshScopeRefreshedEvent event) {
         try {
             registry.installClients();
+            registry.warnings().refreshed(WHAT);
         } catch (IllegalArgumentException e) {
-            LOG.error("The keys under gateway.ring.services stay as they were: " + e.getMessage());
+            registry.warnings().refreshRefused(WHAT, e);
         }
     }
 }

@@ -39,6 +39,11 @@ record ClientView(RequestData request) implements RequestView {
         return path.isEmpty() ? "/" : path;
     }
 
+    @Override
+    public boolean isOwnCall() {
+        return true;
+    }
+
     /** Spring reports no end for a call that is cancelled. */
     @Override
     public boolean endIsSeen() {

@@ -1,8 +1,7 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
 import io.netty.channel.ChannelOption;
-import java.net.ConnectException;
-import java.net.NoRouteToHostException;
+import java.net.UnknownHostException;
 import java.util.function.Function;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -11,6 +10,7 @@ import org.springframework.cloud.gateway.config.HttpClientProperties;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.cloud.gateway.support.RouteMetadataUtils;
 import reactor.core.publisher.Mono;
+import reactor.netty.Connection;
 import reactor.netty.http.HttpResources;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.tcp.TcpClient;
@@ -29,11 +29,11 @@ final class ConnectProbe {
         this.properties = beans.getBeanProvider(HttpClientProperties.class);
     }
 
-    Function<ServiceInstance, Mono<Boolean>> on(Route route) {
+    Function<ServiceInstance, Mono<Void>> on(Route route) {
         HttpClient http = gatewayClient.getIfUnique();
         if (http == null || http.configuration().hasProxy()) {
             // A direct connection says nothing of the way that the socket will take.
-            return instance -> Mono.just(true);
+            return instance -> Mono.empty();
         }
         HttpClientProperties defaults = properties.getIfUnique();
         Object timeout = route.getMetadata().get(RouteMetadataUtils.CONNECT_TIMEOUT_ATTR);
@@ -49,12 +49,9 @@ final class ConnectProbe {
                                             ChannelOption.CONNECT_TIMEOUT_MILLIS, Integer.valueOf(millis.toString())))
                             .connect();
                 })
-                .map(connection -> {
-                    connection.dispose();
-                    return true;
-                })
-                // Only these are the instance's doing: the gateway's client may resolve a name that this one cannot.
-                .onErrorResume(error ->
-                        Mono.just(!(error instanceof ConnectException || error instanceof NoRouteToHostException)));
+                .doOnNext(Connection::dispose)
+                .then()
+                // The gateway's client may resolve a name that this one cannot.
+                .onErrorComplete(UnknownHostException.class);
     }
 }

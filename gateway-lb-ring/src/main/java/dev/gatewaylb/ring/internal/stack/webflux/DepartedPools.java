@@ -55,6 +55,7 @@ public final class DepartedPools {
 
     private static Set<InetSocketAddress> addresses(Service service) {
         return service.members().all().stream()
+                .filter(member -> !member.gone(service.now()))
                 .map(RegisteredInstance::sourceOf)
                 .filter(instance -> instance.getHost() != null && instance.getPort() > 0 && instance.getPort() < 65536)
                 // As the client makes its keys, which spells an IPv6 address in one way. It looks up no name.

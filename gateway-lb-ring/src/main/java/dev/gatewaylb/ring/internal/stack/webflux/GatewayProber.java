@@ -18,7 +18,7 @@ public final class GatewayProber extends HttpProber {
     }
 
     @Override
-    protected Mono<Void> send(String method, URI uri) {
+    protected Mono<Integer> send(String method, URI uri) {
         return client.get()
                 // An option of its own gives it a pool of its own: the requests' pool may be full, or full of dead
                 // sockets.
@@ -27,8 +27,7 @@ public final class GatewayProber extends HttpProber {
                 .followRedirect(false)
                 .request(HttpMethod.valueOf(method))
                 .uri(uri)
-                .response((response, body) -> Mono.just(true))
-                .next()
-                .then();
+                .response((response, body) -> Mono.just(response.status().code()))
+                .next();
     }
 }

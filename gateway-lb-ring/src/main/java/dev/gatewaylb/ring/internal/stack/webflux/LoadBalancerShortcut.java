@@ -50,7 +50,7 @@ final class LoadBalancerShortcut {
     private static final Log SPRINGS_LOG = LogFactory.getLog(ReactiveLoadBalancerClientFilter.class);
     private static final String SPRINGS_FILTER = "gatewayLoadBalancerClientFilter";
 
-    /** It ignores all but the application's own calls. */
+    /** The library's own lifecycle, which ignores the gateway's requests and so does not rule the shortcut out. */
     private static final Set<String> OWN_LIFECYCLE = Set.of("ringClientOutcomes");
 
     /** @param balancer null if Spring's filter must do the work */

@@ -2,6 +2,7 @@ package dev.gatewaylb.ring.internal.stack.webflux;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gatewaylb.ring.internal.http.BodyBudget;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.internal.http.TrustedProxies;
@@ -38,8 +39,9 @@ final class ReactiveExchange implements RequestView {
     private final String originalPath;
     private final List<String> originalCookies;
     private final KeyBeans beans;
+    private final BodyBudget bodies;
     private final TrustedProxies proxies;
-    private final Function<ServiceInstance, Mono<Boolean>> probe;
+    private final Function<ServiceInstance, Mono<Void>> probe;
 
     /** As it is where {@code Ring} stands among the route's filters. */
     private ServerWebExchange exchange;
@@ -47,20 +49,28 @@ final class ReactiveExchange implements RequestView {
     /** Whether the response's commit waits for the request. */
     boolean hooked;
 
+    /** Why the test before a WebSocket's handshake failed, if it did. */
+    volatile @Nullable Throwable connectError;
+
     private boolean upgrade;
     private volatile @Nullable RingRequest request;
     private volatile boolean over;
 
+    /** Null unless a key has been sought in it. */
+    private volatile @Nullable ReactiveBody body;
+
     ReactiveExchange(
             ServerWebExchange exchange,
             boolean readsCookies,
+            BodyBudget bodies,
             KeyBeans beans,
             TrustedProxies proxies,
-            Function<ServiceInstance, Mono<Boolean>> probe) {
+            Function<ServiceInstance, Mono<Void>> probe) {
         this.exchange = exchange;
         this.originalPath = exchange.getRequest().getURI().getRawPath();
         this.originalCookies =
                 readsCookies ? RequestText.all(exchange.getRequest().getHeaders(), HttpHeaders.COOKIE) : List.of();
+        this.bodies = bodies;
         this.beans = beans;
         this.proxies = proxies;
         this.probe = probe;
@@ -86,6 +96,7 @@ final class ReactiveExchange implements RequestView {
     @SuppressWarnings("FutureReturnValueIgnored") // addListener returns the future that it was called on.
     void end(SignalType signal) {
         over = true;
+        closeBody();
         RingRequest ending = request;
         if (ending == null) {
             return;
@@ -99,6 +110,35 @@ final class ReactiveExchange implements RequestView {
         } else {
             ending.end();
         }
+    }
+
+    private void closeBody() {
+        ReactiveBody read = body;
+        if (read != null) {
+            read.close();
+        }
+    }
+
+    /** The exchange that goes on from {@code Ring}. */
+    ServerWebExchange withBody(ServerWebExchange filtered) {
+        ReactiveBody read = body;
+        return read == null ? filtered : read.restore(filtered);
+    }
+
+    @Override
+    public Mono<String> body(String pointer) {
+        if (upgrade) {
+            return Mono.empty();
+        }
+        ReactiveBody read = body;
+        if (read == null) {
+            read = new ReactiveBody(exchange.getRequest().getBody(), bodies);
+            body = read;
+        }
+        if (over) {
+            closeBody();
+        }
+        return read.held.find(pointer);
     }
 
     private static @Nullable Object nativeRequest(ServerHttpRequest request) {
@@ -158,9 +198,14 @@ final class ReactiveExchange implements RequestView {
         return upgrade;
     }
 
+    /** A handshake made on another event loop sends its 101 before it can read frames, and loses the client's first. */
     @Override
     public Mono<Boolean> accepts(ServiceInstance instance) {
-        return probe.apply(instance);
+        return probe.apply(instance)
+                .thenReturn(true)
+                .doOnError(error -> connectError = error)
+                .onErrorReturn(false)
+                .publishOn(scheduler());
     }
 
     @Override

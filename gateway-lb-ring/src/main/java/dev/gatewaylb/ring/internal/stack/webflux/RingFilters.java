@@ -1,14 +1,15 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
+import dev.gatewaylb.ring.internal.http.IdPlaces;
 import dev.gatewaylb.ring.internal.http.KeySource;
 import dev.gatewaylb.ring.internal.http.RingHeaders;
 import dev.gatewaylb.ring.internal.http.TrustedProxies;
 import dev.gatewaylb.ring.internal.request.Admission;
+import dev.gatewaylb.ring.internal.request.Failover;
 import dev.gatewaylb.ring.internal.request.RequestRejectedException;
 import dev.gatewaylb.ring.internal.request.RingRequest;
 import dev.gatewaylb.ring.internal.route.Route;
 import java.net.URI;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
@@ -34,7 +35,10 @@ final class RingFilters {
 
     private static final AtomicLong COUNT = new AtomicLong();
 
-    /** Of the gateway's own class, since that sorts a route's filters at each request and is quickest with one kind. */
+    /**
+     * Extends the gateway's own class, because the gateway sorts a route's filters at each request, and that is
+     * quickest if all have one class.
+     */
     private static final class Named extends OrderedGatewayFilter {
         private final String name;
 
@@ -49,20 +53,20 @@ final class RingFilters {
         }
     }
 
-    /** Its own, because a fallback runs a second route on the same attributes. */
+    /** Each route has its own attribute, because a fallback runs a second route on the same exchange. */
     private final String attribute = RingFilters.class.getName() + '.' + COUNT.incrementAndGet();
 
     private final Route route;
     private final KeyBeans beans;
     private final TrustedProxies proxies;
-    private final Function<ServiceInstance, Mono<Boolean>> probe;
+    private final Function<ServiceInstance, Mono<Void>> probe;
     private final LoadBalancerShortcut shortcut;
 
     RingFilters(
             Route route,
             KeyBeans beans,
             TrustedProxies proxies,
-            Function<ServiceInstance, Mono<Boolean>> probe,
+            Function<ServiceInstance, Mono<Void>> probe,
             LoadBalancerShortcut shortcut) {
         this.route = route;
         this.beans = beans;
@@ -86,36 +90,46 @@ final class RingFilters {
 
     private Mono<Void> watch(ServerWebExchange exchange, GatewayFilterChain chain) {
         KeySource carrier = route.affinity().carrier();
-        KeySource.Kind carriedIn = carrier == null ? null : carrier.kind();
-        ReactiveExchange view =
-                new ReactiveExchange(exchange, carriedIn == KeySource.Kind.COOKIE, beans, proxies, probe);
+        boolean readsCookies = carrier != null && carrier.kind() == KeySource.Kind.COOKIE;
+        IdPlaces ids = route.config().ids();
+        ReactiveExchange view = new ReactiveExchange(exchange, readsCookies, route.bodies(), beans, proxies, probe);
         exchange.getAttributes().put(attribute, view);
         return chain.filter(
-                        carriedIn == KeySource.Kind.QUERY
+                        ids != null && ids.inBody()
                                 ? exchange.mutate()
                                         .response(new ScannedResponse(exchange.getResponse(), view))
                                         .build()
                                 : exchange)
-                // Reactor looks for its context up the whole chain of operators, several times a request. This one
-                // holds it.
+                // Reactor looks its context up along the whole chain of operators, several times a request. This
+                // operator caches it.
                 .contextWrite(Function.identity())
-                .onErrorResume(RequestRejectedException.class, rejection -> reject(exchange.getResponse(), rejection))
+                .onErrorResume(error -> fail(exchange.getResponse(), view, error))
                 .doFinally(view::end);
     }
 
-    /** Not Boot's error page, which hides the cause and repeats the path, where a key may be. */
-    private static Mono<Void> reject(ServerHttpResponse response, RequestRejectedException rejection) {
-        if (!response.setStatusCode(rejection.getStatusCode())) {
-            return Mono.error(rejection);
-        }
-        return response.writeWith(Mono.just(response.bufferFactory().wrap(rejection.render(response.getHeaders()))));
+    /**
+     * Answers in the event loop's next turn. Reactor Netty 1.2 stops reading a connection if a request that had to queue is
+     * answered on the spot, and a quick client's request queues behind the end of the previous response.
+     */
+    private static Mono<Void> fail(ServerHttpResponse response, ReactiveExchange view, Throwable error) {
+        return Mono.defer(() -> {
+                    // Not Boot's error page, which hides the cause and repeats the path, where a key may be.
+                    if (error instanceof RequestRejectedException rejection
+                            && response.setStatusCode(rejection.getStatusCode())) {
+                        byte[] body = rejection.render(response.getHeaders());
+                        return response.writeWith(
+                                Mono.just(response.bufferFactory().wrap(body)));
+                    }
+                    return Mono.<Void>error(error);
+                })
+                .subscribeOn(view.scheduler());
     }
 
     private Mono<Void> readKey(ServerWebExchange exchange, GatewayFilterChain chain) {
         ReactiveExchange view = exchange.getRequiredAttribute(attribute);
         if (view.request() != null) {
             // A Retry that stands before Ring.
-            return chain.filter(exchange);
+            return chain.filter(view.withBody(exchange));
         }
         view.reachedRing(exchange);
         // A bad request is answered here, or a client could open a CircuitBreaker that stands before Ring.
@@ -123,7 +137,7 @@ final class RingFilters {
                 route,
                 view,
                 request -> proceed(exchange, chain, view, request),
-                rejection -> reject(exchange.getResponse(), rejection));
+                rejection -> fail(exchange.getResponse(), view, rejection));
     }
 
     private Mono<Void> proceed(
@@ -132,7 +146,7 @@ final class RingFilters {
             return Mono.empty();
         }
         hookCommit(exchange, view, request);
-        return chain.filter(exchange);
+        return chain.filter(view.withBody(exchange));
     }
 
     /** Hooks the commit if that is needed by now, and says whether it is hooked. A hook costs time. */
@@ -181,25 +195,8 @@ final class RingFilters {
         if ("https".equals(balanced.getScheme()) && !route.service().forcesTls()) {
             route.service().forceTls();
         }
-        return send(exchange, chain, request, balanced).then(Mono.defer(() -> answered(exchange, view, request)));
-    }
-
-    private Mono<Void> send(ServerWebExchange exchange, GatewayFilterChain chain, RingRequest request, URI balanced) {
-        Object earlierResponse = exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR);
-        WatchedRequest watched = new WatchedRequest(OutboundRequest.of(exchange.getRequest(), request));
-        return shortcut.filter(exchange.mutate().request(watched).build(), chain)
-                .onErrorResume(error -> {
-                    // Before the request is routed and after its response, an error is from another filter's own call.
-                    boolean fromInstance = ServerWebExchangeUtils.isAlreadyRouted(exchange)
-                            && Objects.equals(
-                                    exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR),
-                                    earlierResponse);
-                    if (fromInstance && request.failed(error, watched.abandon())) {
-                        ServerWebExchangeUtils.reset(exchange);
-                        exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR, balanced);
-                        return send(exchange, chain, request, balanced);
-                    }
-                    return Mono.error(Objects.requireNonNullElse(request.rejection(), error));
-                });
+        return Failover.send(
+                        request, () -> new ReactivePass(exchange, view, request, sent -> shortcut.filter(sent, chain)))
+                .then(Mono.defer(() -> answered(exchange, view, request)));
     }
 }

@@ -2,16 +2,18 @@ package dev.gatewaylb.ring.internal.stack.webflux;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gatewaylb.ring.internal.Printable;
 import dev.gatewaylb.ring.internal.http.TrustedProxies;
 import dev.gatewaylb.ring.internal.route.FilterSyntax;
 import dev.gatewaylb.ring.internal.route.KeySourceCheck;
+import dev.gatewaylb.ring.internal.route.OldPrefix;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.route.RouteConflicts;
 import dev.gatewaylb.ring.internal.route.RouteErrors;
 import dev.gatewaylb.ring.internal.route.RouteMatch;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.ring.internal.route.RouteTableCheck;
-import dev.gatewaylb.ring.internal.store.ManagedPinStore;
+import dev.gatewaylb.ring.internal.store.PinTable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -21,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
@@ -46,6 +49,11 @@ public final class RingRouteLocator implements RouteLocator {
 
     private static final Log LOG = LogFactory.getLog(RingRouteLocator.class);
 
+    private static final Pattern PLAIN_SCHEMES = Pattern.compile("(?i)https?|wss?|forward|no|fn|stream");
+
+    private static final String WHAT = "The routes";
+    private static final String WHAT_IN_SCOPE = "The routes of a scoped refresh";
+
     private record Planned(Route route, RouteConfig config, GatewayFilter declared) {}
 
     private final RouteLocator routes;
@@ -59,6 +67,7 @@ public final class RingRouteLocator implements RouteLocator {
     private final ObjectProvider<DiscoveryLocatorProperties> locator;
     private List<Planned> installed = List.of();
     private List<Route> served = List.of();
+    private boolean started;
 
     public RingRouteLocator(RouteLocator routes, RouteRegistry registry, GatewayProperties gateway, BeanFactory beans) {
         this.routes = routes;
@@ -66,6 +75,7 @@ public final class RingRouteLocator implements RouteLocator {
         this.gateway = gateway;
         this.environment = beans.getBean(Environment.class);
         this.context = beans;
+        OldPrefix.warnOf("spring.cloud.gateway.", FilterSyntax.WEBFLUX, environment);
         this.beans = new KeyBeans(beans);
         this.proxies = new TrustedProxies(environment.getProperty(GatewayProperties.PREFIX + ".trusted-proxies"));
         this.probe = new ConnectProbe(beans);
@@ -77,7 +87,16 @@ public final class RingRouteLocator implements RouteLocator {
         return Mono.fromRunnable(() -> FilterSyntax.check(environment, FilterSyntax.WEBFLUX))
                 .thenMany(routes.getRoutes())
                 .collectList()
-                .flatMapIterable(loaded -> install(loaded, route -> true));
+                .flatMapIterable(loaded -> install(loaded, route -> true))
+                .doOnComplete(() -> List.of(WHAT, WHAT_IN_SCOPE).forEach(registry.warnings()::refreshed))
+                .doOnError(this::refused);
+    }
+
+    /** At start-up the error stops the application instead. */
+    private synchronized void refused(Throwable error) {
+        if (started) {
+            registry.warnings().refreshRefused(WHAT, error);
+        }
     }
 
     @Override
@@ -91,9 +110,11 @@ public final class RingRouteLocator implements RouteLocator {
     /** The gateway takes an error in a scoped refresh for an empty scope, and would drop its routes without a word. */
     private synchronized List<Route> installScope(List<Route> loaded, Predicate<Route> scope) {
         try {
-            return install(loaded, scope);
+            List<Route> fresh = install(loaded, scope);
+            registry.warnings().refreshed(WHAT_IN_SCOPE);
+            return fresh;
         } catch (IllegalArgumentException e) {
-            LOG.error(e.getMessage() + ". The old routes stay.");
+            registry.warnings().refreshRefused(WHAT_IN_SCOPE, e);
             return served.stream().filter(scope).toList();
         }
     }
@@ -131,6 +152,7 @@ public final class RingRouteLocator implements RouteLocator {
         }
         registry.install("gateway", next.values().stream().map(Planned::config).toList());
         installed = List.copyOf(next.values());
+        started = true;
         List<Route> fresh = results.stream().map(Supplier::get).toList();
         served = Stream.concat(fresh.stream(), served.stream().filter(replaced.negate()))
                 .toList();
@@ -141,8 +163,9 @@ public final class RingRouteLocator implements RouteLocator {
     private void reviewTable() {
         // A route's copy keeps its predicate, which tells apart two routes with one id.
         Map<List<Object>, RouteConfig> rings = new HashMap<>();
-        installed.forEach(
-                each -> rings.put(List.of(each.route().getId(), each.route().getPredicate()), each.config()));
+        installed.forEach(each -> rings.put(
+                List.of(each.route().getId(), each.route().getPredicate()),
+                requireNonNull(registry.routes().get(each.config().name())).config()));
         DiscoveryLocatorProperties discovery = locator.getIfUnique();
         List<RouteMatch> table = rings.isEmpty()
                 ? List.of()
@@ -159,7 +182,7 @@ public final class RingRouteLocator implements RouteLocator {
     /** Pins must outlast a registry outage, also where that takes the route away. */
     private boolean awaitsRegistry(RouteConfig config) {
         var route = registry.routes().get(config.name());
-        ManagedPinStore pins = route == null ? null : route.group().store();
+        PinTable pins = route == null ? null : route.group().store();
         return RouteFacts.comesFromRegistry(config.id(), locator.getIfUnique()) && pins != null && pins.size() > 0;
     }
 
@@ -200,12 +223,28 @@ public final class RingRouteLocator implements RouteLocator {
         String service = RouteFacts.service(route);
         if (service == null && rings.size() == defaults) {
             // A default is for the routes that it can apply to.
+            noteForeignScheme(route, name);
             return null;
         } else if (service == null) {
             throw RouteErrors.noService(name, route.getUri(), "");
         }
         KeySourceCheck check = new KeySourceCheck(RouteFacts.paths(route), beans::check);
         return new Planned(route, registry.parse(route.getId(), name, service, ring.arguments, check), last);
+    }
+
+    /**
+     * Warns that a default {@code Ring} does not apply to a route with another scheme. The application's own filter
+     * balances that route, so its author may expect it to be sticky.
+     */
+    private void noteForeignScheme(Route route, String name) {
+        String scheme = route.getUri().getScheme();
+        if (!PLAIN_SCHEMES.matcher(scheme).matches()
+                && served.stream().noneMatch(old -> old.getUri().equals(route.getUri()))) {
+            LOG.warn(
+                    "Ring in default-filters does not apply to route '" + Printable.of(name)
+                            + "': its uri has the scheme " + Printable.of(scheme)
+                            + ", and Ring works only on lb://. Use lb://, with the application's own choice of instances in a ServiceInstanceListSupplier.");
+        }
     }
 
     private Route withRing(Planned planned) {

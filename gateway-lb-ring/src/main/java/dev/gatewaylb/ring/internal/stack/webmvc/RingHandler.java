@@ -1,12 +1,14 @@
 package dev.gatewaylb.ring.internal.stack.webmvc;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.gatewaylb.ring.internal.cluster.Decision;
 import dev.gatewaylb.ring.internal.http.IdScanner;
 import dev.gatewaylb.ring.internal.http.RingHeaders;
+import dev.gatewaylb.ring.internal.request.Failover;
 import dev.gatewaylb.ring.internal.request.Outbound;
 import dev.gatewaylb.ring.internal.request.RequestRejectedException;
 import dev.gatewaylb.ring.internal.request.RingRequest;
-import dev.gatewaylb.ring.internal.request.Sent;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;
@@ -19,6 +21,7 @@ import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.servlet.function.HandlerFunction;
 import org.springframework.web.servlet.function.ServerRequest;
 import org.springframework.web.servlet.function.ServerResponse;
+import reactor.core.Exceptions;
 
 /**
  * Wraps Spring's load-balancer filter and proxy, inside any {@code Retry}, and sees each attempt. It is a handler
@@ -84,25 +87,19 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
         Outbound outbound = ring.outbound();
         ServerRequest sent = outbound == null ? request : changed(request, outbound);
         WatchedBody body = new WatchedBody(request, () -> announced(sent, ring.previousInstance()));
-        while (true) {
-            ServerResponse response;
-            try {
-                response = balanced.handle(body.fromTheStart());
-            } catch (Exception e) {
-                if (exchange.ended()
-                        || body.failed()
-                        || !ring.failed(e, body.replayable() ? Sent.PERHAPS : Sent.BODY)) {
-                    throw explain(e, ring);
-                }
-                continue;
-            }
-            InputStream stream = MvcUtils.getAttribute(request, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR);
-            if (stream != null && response.headers().getFirst(HttpHeaders.CONTENT_LENGTH) == null) {
-                MvcUtils.putAttribute(request, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR, exchange.breakable(stream));
-            }
-            answered(ring, request, response);
-            return response;
+        ServerResponse response;
+        try {
+            response = requireNonNull(Failover.send(ring, () -> new ServletPass(exchange, body, balanced))
+                    .block());
+        } catch (RuntimeException e) {
+            throw explain(Exceptions.unwrap(e) instanceof Exception thrown ? thrown : e, ring);
         }
+        InputStream stream = MvcUtils.getAttribute(request, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR);
+        if (stream != null && response.headers().getFirst(HttpHeaders.CONTENT_LENGTH) == null) {
+            MvcUtils.putAttribute(request, MvcUtils.CLIENT_RESPONSE_INPUT_STREAM_ATTR, exchange.breakable(stream));
+        }
+        answered(ring, request, response);
+        return response;
     }
 
     private static ServerRequest changed(ServerRequest request, Outbound outbound) {
@@ -144,13 +141,9 @@ public final class RingHandler implements HandlerFunction<ServerResponse> {
     }
 
     private Exception explain(Exception error, RingRequest ring) {
-        RequestRejectedException rejection = ring.rejection();
-        if (rejection != null) {
-            return rejection;
-        }
         // What the load-balancer filter throws for an empty service would reach the client as a 500.
         Decision decision = ring.decision();
-        return decision != null && decision.member() == null
+        return decision != null && decision.member() == null && !(error instanceof RequestRejectedException)
                 ? new ResponseStatusException(HttpStatus.SERVICE_UNAVAILABLE, "Unable to find instance for " + service)
                 : error;
     }

@@ -9,8 +9,11 @@ import java.util.Arrays;
 /** A response's body on its way through an {@link IdScanner}. */
 final class ScannedStream extends InputStream {
 
+    private static final int PART = 8 * 1024;
+
     private final InputStream body;
     private final IdScanner scanner;
+    private boolean ended;
     private ByteArrayInputStream passed = new ByteArrayInputStream(new byte[0]);
 
     ScannedStream(InputStream body, IdScanner scanner) {
@@ -20,11 +23,12 @@ final class ScannedStream extends InputStream {
 
     /** Reads until the scanner lets something pass, or has seen enough. */
     void fill() throws IOException {
-        while (passed.available() == 0 && !scanner.isDone()) {
-            byte[] bytes = new byte[IdScanner.MOST_BYTES];
+        while (passed.available() == 0 && !scanner.isDone() && !ended) {
+            byte[] bytes = new byte[PART];
             int count = body.read(bytes);
+            ended = count < 0;
             passed = new ByteArrayInputStream(
-                    (count < 0 ? scanner.end() : scanner.next(Arrays.copyOf(bytes, count))).join());
+                    (ended ? scanner.end() : scanner.next(Arrays.copyOf(bytes, count))).join());
         }
     }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.gatewaylb.ring.internal.http.RequestText;
 import dev.gatewaylb.ring.internal.http.TrustedProxies;
 import dev.gatewaylb.ring.internal.request.Admission;
+import dev.gatewaylb.ring.internal.request.HeldBody;
 import dev.gatewaylb.ring.internal.request.RequestRejectedException;
 import dev.gatewaylb.ring.internal.request.RingRequest;
 import dev.gatewaylb.ring.internal.route.Route;
@@ -13,6 +14,7 @@ import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.ServletResponseWrapper;
 import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashSet;
 import java.util.List;
@@ -45,6 +47,10 @@ final class ServletExchange {
     private final TrustedProxies proxies;
     private volatile @Nullable RingRequest ring;
     private volatile boolean ended;
+
+    /** Null unless a key has been sought in it. */
+    private volatile @Nullable ServletBody body;
+
     private volatile @Nullable BreakableStream stream;
 
     ServletExchange(RouteRegistry registry, Map<String, ServletKeyResolver> resolvers, TrustedProxies proxies) {
@@ -106,7 +112,8 @@ final class ServletExchange {
             try {
                 ring = Admission.admit(
                                 route,
-                                new ServletView(request, resolvers, proxies, this::breakOff),
+                                new ServletView(
+                                        request, resolvers, proxies, this::breakOff, () -> hold(request, route)),
                                 Mono::just,
                                 Mono::error)
                         .block();
@@ -118,7 +125,20 @@ final class ServletExchange {
                 end();
             }
         }
-        return next.handle(request);
+        ServletBody read = body;
+        return next.handle(read == null ? request : read.restore(request));
+    }
+
+    private HeldBody hold(ServerRequest request, Route route) throws IOException {
+        ServletBody read = body;
+        if (read == null) {
+            read = new ServletBody(request.servletRequest().getInputStream(), route.bodies());
+            body = read;
+        }
+        if (ended) {
+            end();
+        }
+        return read.held;
     }
 
     /** The instance's body, as the proxy is to read it. */
@@ -137,6 +157,10 @@ final class ServletExchange {
 
     private void end() {
         ended = true;
+        ServletBody read = body;
+        if (read != null) {
+            read.held.close();
+        }
         RingRequest begun = ring;
         if (begun != null) {
             begun.end();

@@ -1,7 +1,9 @@
 package dev.gatewaylb.ring.internal.stack.webmvc;
 
 import dev.gatewaylb.ring.internal.http.TrustedProxies;
+import dev.gatewaylb.ring.internal.route.FilterSyntax;
 import dev.gatewaylb.ring.internal.route.KeySourceCheck;
+import dev.gatewaylb.ring.internal.route.OldPrefix;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.route.RouteErrors;
@@ -16,8 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.cloud.context.scope.refresh.RefreshScopeRefreshedEvent;
@@ -33,8 +33,6 @@ import org.springframework.web.servlet.function.ServerResponse;
  */
 public final class ServletRoutes
         implements SmartInitializingSingleton, ApplicationListener<RefreshScopeRefreshedEvent> {
-
-    private static final Log LOG = LogFactory.getLog(ServletRoutes.class);
 
     /** Stands for the routes in the properties. It sorts before every bean, so that their ids are never numbered. */
     private static final String YAML = "";
@@ -53,6 +51,7 @@ public final class ServletRoutes
     public ServletRoutes(RouteRegistry registry, ApplicationContext context) {
         this.registry = registry;
         this.context = context;
+        OldPrefix.warnOf("spring.cloud.gateway.mvc.", FilterSyntax.WEBMVC, context.getEnvironment());
         this.proxies = new TrustedProxies(
                 context.getEnvironment().getProperty(GatewayMvcProperties.PREFIX + ".trusted-proxies"));
     }
@@ -66,11 +65,12 @@ public final class ServletRoutes
             List<FoundHandler> declared = FoundHandler.in(loaded.getRouterFunction());
             take(YAML, declared);
             yaml = new RouterFunctionHolder(watched(loaded.getRouterFunction()));
+            registry.warnings().refreshed("The routes");
         } catch (IllegalArgumentException e) {
             if (!started || yaml == null) {
                 throw e;
             }
-            LOG.error("The routes stay as they were: " + e.getMessage());
+            registry.warnings().refreshRefused("The routes", e);
         }
         return yaml;
     }
@@ -121,8 +121,9 @@ public final class ServletRoutes
         synchronized (this) {
             try {
                 install(byBean);
+                registry.warnings().refreshed("The rings of the routes");
             } catch (IllegalArgumentException e) {
-                LOG.error("The routes stay as they were: " + e.getMessage());
+                registry.warnings().refreshRefused("The rings of the routes", e);
             }
         }
         reviewTable();

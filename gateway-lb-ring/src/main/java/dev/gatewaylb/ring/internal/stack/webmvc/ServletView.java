@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.gatewaylb.ring.internal.http.RequestView;
 import dev.gatewaylb.ring.internal.http.TrustedProxies;
+import dev.gatewaylb.ring.internal.request.HeldBody;
 import dev.gatewaylb.ring.webmvc.ServletKeyResolver;
 import java.net.URI;
 import java.security.Principal;
@@ -11,6 +12,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.server.mvc.common.MvcUtils;
 import org.springframework.http.HttpHeaders;
@@ -22,7 +24,8 @@ record ServletView(
         ServerRequest request,
         Map<String, ServletKeyResolver> resolvers,
         TrustedProxies trustedProxies,
-        Runnable breakOff)
+        Runnable breakOff,
+        Callable<HeldBody> body)
         implements RequestView {
 
     @Override
@@ -65,6 +68,11 @@ record ServletView(
     public Mono<String> bean(String name) {
         return Mono.defer(
                 () -> Mono.justOrEmpty(requireNonNull(resolvers.get(name)).resolve(request)));
+    }
+
+    @Override
+    public Mono<String> body(String pointer) {
+        return Mono.fromCallable(body).flatMap(held -> held.find(pointer));
     }
 
     @Override

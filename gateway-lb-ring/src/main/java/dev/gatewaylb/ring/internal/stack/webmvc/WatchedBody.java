@@ -1,14 +1,17 @@
 package dev.gatewaylb.ring.internal.stack.webmvc;
 
+import static java.util.Objects.requireNonNull;
+
 import jakarta.servlet.ReadListener;
 import jakarta.servlet.ServletInputStream;
-import jakarta.servlet.http.HttpServletRequest;
-import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.servlet.function.ServerRequest;
@@ -17,6 +20,9 @@ import org.springframework.web.servlet.function.ServerRequest;
  * A request's body across failed connects. Most HTTP clients read none of it before they are connected, but Jetty's
  * reads a little and any client with an interceptor reads it all. So its start is kept, and a request of which more was
  * read does not fail over.
+ *
+ * <p>A client may still be reading for a connect that has failed. So all reads take turns, and whatever one takes from the
+ * source is kept for the next connect's reader.
  */
 final class WatchedBody {
 
@@ -30,6 +36,9 @@ final class WatchedBody {
     private volatile @Nullable ByteArrayOutputStream kept = new ByteArrayOutputStream(0);
 
     private volatile boolean failed;
+    private final AtomicInteger connects = new AtomicInteger();
+    private final Lock reading = new ReentrantLock();
+    private final AtomicLong taken = new AtomicLong();
 
     /** {@code sent} is the request as the backend is to see it. */
     WatchedBody(ServerRequest request, Supplier<ServerRequest> sent) {
@@ -46,58 +55,30 @@ final class WatchedBody {
         return failed;
     }
 
-    /** The request for one connect. A proxy, because {@code ServerRequest} has other methods in each Spring line. */
+    /** The request for one connect. */
     ServerRequest fromTheStart() {
-        HttpServletRequest servlet = new HttpServletRequestWrapper(request.servletRequest()) {
-            private @Nullable ServletInputStream stream;
-
-            @Override
-            public synchronized ServletInputStream getInputStream() throws IOException {
-                if (stream == null) {
-                    stream = open();
-                }
-                return stream;
-            }
-        };
-        return (ServerRequest) Proxy.newProxyInstance(
-                ServerRequest.class.getClassLoader(),
-                new Class<?>[] {ServerRequest.class},
-                (proxy, method, arguments) -> {
-                    // A changed request has a copy of the attributes, but filters swap the response's body in the
-                    // original's.
-                    ServerRequest target = method.getName().startsWith("attribute") ? request : sent.get();
-                    try {
-                        return method.getName().equals("servletRequest") ? servlet : method.invoke(target, arguments);
-                    } catch (InvocationTargetException e) {
-                        throw e.getTargetException();
-                    }
-                });
+        int connect = connects.incrementAndGet();
+        AtomicReference<@Nullable ServletInputStream> stream = new AtomicReference<>();
+        return SwappedBody.in(request, sent, () -> {
+            stream.compareAndSet(null, new Replay(connect, open()));
+            return requireNonNull(stream.get());
+        });
     }
 
     private synchronized ServletInputStream open() throws IOException {
         if (source == null) {
             source = request.servletRequest().getInputStream();
         }
-        ByteArrayOutputStream start = kept;
-        return new Replay(new ByteArrayInputStream(start == null ? new byte[0] : start.toByteArray()), source);
-    }
-
-    private void keep(byte[] bytes, int offset, int length) {
-        ByteArrayOutputStream start = kept;
-        if (start != null && start.size() + length <= MOST_KEPT) {
-            start.write(bytes, offset, length);
-        } else {
-            kept = null;
-        }
+        return source;
     }
 
     private final class Replay extends ServletInputStream {
-
-        private final ByteArrayInputStream start;
+        private final int connect;
         private final ServletInputStream rest;
+        private long position;
 
-        Replay(ByteArrayInputStream start, ServletInputStream rest) {
-            this.start = start;
+        Replay(int connect, ServletInputStream rest) {
+            this.connect = connect;
             this.rest = rest;
         }
 
@@ -109,27 +90,49 @@ final class WatchedBody {
 
         @Override
         public int read(byte[] bytes, int offset, int length) throws IOException {
-            if (start.available() > 0) {
-                return start.read(bytes, offset, length);
-            }
+            reading.lock();
             try {
-                int count = rest.read(bytes, offset, length);
-                keep(bytes, offset, Math.max(count, 0));
+                ByteArrayOutputStream start = kept;
+                if (connect != connects.get() || (position < taken.get() && start == null)) {
+                    throw new IOException("The body has gone to another instance");
+                }
+                int count = position < taken.get() && start != null
+                        ? new ByteArrayInputStream(start.toByteArray(), (int) position, start.size())
+                                .read(bytes, offset, length)
+                        : take(bytes, offset, length);
+                position += Math.max(count, 0);
                 return count;
+            } finally {
+                reading.unlock();
+            }
+        }
+
+        private int take(byte[] bytes, int offset, int length) throws IOException {
+            int count;
+            try {
+                count = rest.read(bytes, offset, length);
             } catch (IOException e) {
                 failed = true;
                 throw e;
             }
+            ByteArrayOutputStream start = kept;
+            if (start != null && (start.size() + count <= MOST_KEPT || connect != connects.get())) {
+                start.write(bytes, offset, Math.max(count, 0));
+            } else {
+                kept = null;
+            }
+            taken.addAndGet(Math.max(count, 0));
+            return count;
         }
 
         @Override
         public boolean isFinished() {
-            return start.available() == 0 && rest.isFinished();
+            return position == taken.get() && rest.isFinished();
         }
 
         @Override
         public boolean isReady() {
-            return start.available() > 0 || rest.isReady();
+            return position < taken.get() || rest.isReady();
         }
 
         @Override

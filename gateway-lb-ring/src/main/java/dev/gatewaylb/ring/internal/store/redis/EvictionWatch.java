@@ -29,7 +29,7 @@ final class EvictionWatch {
 
     private final RedisCalls calls;
     private final Layout layout;
-    private final Collection<RedisPinStore> stores;
+    private final Collection<RedisLink> links;
     private final Warnings warnings;
     private final RingClock clock;
     private final Map<String, Long> sampledAt = new HashMap<>();
@@ -37,11 +37,10 @@ final class EvictionWatch {
     private final AtomicBoolean vanished = new AtomicBoolean();
     private volatile long evictedAt;
 
-    EvictionWatch(
-            RedisCalls calls, Layout layout, Collection<RedisPinStore> stores, Warnings warnings, RingClock clock) {
+    EvictionWatch(RedisCalls calls, Layout layout, Collection<RedisLink> links, Warnings warnings, RingClock clock) {
         this.calls = calls;
         this.layout = layout;
-        this.stores = stores;
+        this.links = links;
         this.warnings = warnings;
         this.clock = clock;
         this.evictedAt = clock.nanos() - QUIET;
@@ -69,8 +68,8 @@ final class EvictionWatch {
                     .findAny()
                     .ifPresent(this::evicts);
         }
-        for (RedisPinStore store : stores) {
-            RemotePins pins = store.remote();
+        for (RedisLink link : links) {
+            RemotePins pins = link.remote;
             if (pins.hasEvictedSinceAsked()) {
                 raise(
                         pins.service(),
@@ -105,8 +104,8 @@ final class EvictionWatch {
                 ? "Redis has lost pins before their time, most likely at maxmemory. Allow this user INFO to see the policy."
                 : "Redis is at maxmemory and evicts keys under maxmemory-policy " + Printable.of(sample.policy())
                         + ", which can take pins that are in use.";
-        stores.stream()
-                .map(store -> store.remote().service())
+        links.stream()
+                .map(link -> link.remote.service())
                 .distinct()
                 .forEach(service -> raise(
                         service,

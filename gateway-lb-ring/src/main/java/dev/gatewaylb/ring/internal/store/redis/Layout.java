@@ -2,10 +2,13 @@ package dev.gatewaylb.ring.internal.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.gatewaylb.ring.internal.store.redis.CachedPin.Origin;
+import dev.gatewaylb.ring.internal.store.PinRecord;
+import dev.gatewaylb.ring.internal.store.PinRecord.Origin;
+import dev.gatewaylb.ring.internal.store.Roster;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.ring.pin.Pin;
 import io.lettuce.core.cluster.SlotHash;
+import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -58,9 +61,10 @@ final class Layout {
         return new Digest(HexFormat.fromHexDigitsToLong(hex, 0, 16), HexFormat.fromHexDigitsToLong(hex, 16, 32));
     }
 
-    /** The origin is a count of leading zeros, which release 0.1 reads as part of the number. */
-    static String format(Pin pin, Origin origin) {
-        String zeros = switch (origin) {
+    /** The origin is the count of leading zeros before the first number. */
+    static String format(PinRecord record) {
+        Pin pin = record.pin();
+        String zeros = switch (record.origin()) {
             case DECISION -> "";
             case CLAIM -> "0";
             case GUESS -> "00";
@@ -68,14 +72,30 @@ final class Layout {
         return zeros + pin.created() + " " + pin.lastUsed() + " " + pin.instance();
     }
 
-    static Pin parsePin(String record) {
-        String[] parts = record.split(" ", 3);
+    static PinRecord parse(String text) {
+        String[] parts = text.split(" ", 3);
         // Many pins share few instances.
-        return new Pin(parts[2].intern(), Long.parseLong(parts[0]), Long.parseLong(parts[1]));
+        Pin pin = new Pin(parts[2].intern(), Long.parseLong(parts[0]), Long.parseLong(parts[1]));
+        Origin origin = text.startsWith("00") ? Origin.GUESS : text.startsWith("0") ? Origin.CLAIM : Origin.DECISION;
+        return new PinRecord(pin, origin, pin.lastUsed() > pin.created());
     }
 
-    static Origin parseOrigin(String record) {
-        return record.startsWith("00") ? Origin.GUESS : record.startsWith("0") ? Origin.CLAIM : Origin.DECISION;
+    static String format(Roster.Listing listing) {
+        return String.join(
+                " ",
+                escape(listing.instance()),
+                listing.address(),
+                listing.secure() ? "https" : "http",
+                escape(listing.version()));
+    }
+
+    static Roster.Listing parseListing(String text) {
+        String[] parts = text.split(" ", -1);
+        return new Roster.Listing(
+                URLDecoder.decode(parts[0], UTF_8),
+                parts[1],
+                parts[2].equals("https"),
+                URLDecoder.decode(parts[3], UTF_8));
     }
 
     String pin(Digest id) {
@@ -112,6 +132,10 @@ final class Layout {
 
     String report(String gateway) {
         return besideDrains() + "report:" + gateway;
+    }
+
+    String listing(Roster.Name name) {
+        return besideDrains() + "instance:" + escape(name.service()) + ':' + HEX.toHexDigits(name.token());
     }
 
     /** The key of the drains has no tag, so its whole name as a tag gives its slot. */

@@ -50,6 +50,7 @@ final class Masters {
     /** Each partition's master; empty until the topology is known. */
     private volatile List<String> owners = List.of();
 
+    private volatile List<String> masters = List.of();
     private volatile @Nullable String misconfiguration;
     private long refreshedAt;
     private boolean closed;
@@ -81,7 +82,8 @@ final class Masters {
     }
 
     boolean allUp() {
-        return IntStream.range(0, Layout.SHARES).allMatch(this::isUp);
+        List<String> known = masters;
+        return !known.isEmpty() && known.stream().allMatch(master -> up(master) != null);
     }
 
     boolean isCluster() {
@@ -127,8 +129,7 @@ final class Masters {
         } catch (RuntimeException e) {
             failed("", refreshedAt, e);
         }
-        CompletableFuture.allOf(owners.stream()
-                        .distinct()
+        CompletableFuture.allOf(masters.stream()
                         .filter(master -> up(master) == null)
                         .map(master -> CompletableFuture.runAsync(() -> attempt(master, onConnect), attempts))
                         .toArray(CompletableFuture<?>[]::new))
@@ -145,6 +146,7 @@ final class Masters {
             }
         }
         owners = next;
+        masters = next.stream().distinct().toList();
         connections.keySet().stream().filter(master -> !next.contains(master)).forEach(this::drop);
     }
 

@@ -13,6 +13,8 @@ import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
@@ -34,6 +36,7 @@ final class RedisCalls implements AutoCloseable {
     private static final Log LOG = LogFactory.getLog(RedisCalls.class);
 
     private static final int MAX_CALLS = 10_000;
+    private static final Duration TRY_AGAIN = Duration.ofMillis(10);
     private static final long COMPLAINT_INTERVAL = Duration.ofMinutes(1).toNanos();
 
     // Shared, so that an outage fills in no stack traces.
@@ -63,6 +66,10 @@ final class RedisCalls implements AutoCloseable {
 
     Masters masters() {
         return masters;
+    }
+
+    Duration timeout() {
+        return timeout;
     }
 
     /** Repeats a task, which may block, until this is closed. */
@@ -95,16 +102,26 @@ final class RedisCalls implements AutoCloseable {
             failAfter(wait, answer);
         }
         CompletableFuture.completedFuture(used)
-                .thenComposeAsync(connection -> reply.isDone() ? reply : send(connection, command), sender)
+                .thenComposeAsync(connection -> reply.isDone() ? reply : send(connection, command, reply), sender)
                 .thenApply(reply::complete)
                 .exceptionally(error -> reply.completeExceptionally(getMostSpecificCause(error)));
         return answer;
     }
 
-    private static <T> CompletionStage<T> send(Connection connection, Command<T> command) {
-        return connection.socket().isOpen()
-                ? command.apply(connection.commands())
-                : CompletableFuture.failedFuture(new IllegalStateException("the connection is closed"));
+    /** A slot that is migrating refuses a script whose keys are on both masters, until the last of them has moved. */
+    private <T> CompletionStage<T> send(Connection connection, Command<T> command, Future<?> call) {
+        if (!connection.socket().isOpen()) {
+            return CompletableFuture.failedFuture(new IllegalStateException("the connection is closed"));
+        }
+        Executor later = CompletableFuture.delayedExecutor(TRY_AGAIN.toNanos(), NANOSECONDS, sender);
+        return command.apply(connection.commands())
+                .toCompletableFuture()
+                .exceptionallyCompose(error -> !call.isDone()
+                                && String.valueOf(getMostSpecificCause(error).getMessage())
+                                        .startsWith("TRYAGAIN")
+                        ? CompletableFuture.completedFuture(connection)
+                                .thenComposeAsync(same -> send(same, command, call), later)
+                        : CompletableFuture.failedFuture(error));
     }
 
     /** Completes with the event, or after {@code wait}. */
@@ -144,7 +161,10 @@ final class RedisCalls implements AutoCloseable {
         }
     }
 
-    /** Such as of a full Redis, which is quick to refuse and can still be read. */
+    /**
+     * Logs an error that Redis answered with. It does not open the breaker: a full Redis refuses writes quickly, and
+     * can still be read.
+     */
     private synchronized void complain(Throwable refusal, long now) {
         if (now - lastComplaint >= COMPLAINT_INTERVAL) {
             lastComplaint = now;

@@ -59,7 +59,10 @@ final class RedisDrainBoard implements DrainBoard {
         return exchange(Operation.POLL).join();
     }
 
-    /** Nobody could undrain any more, so the drains end here. */
+    /**
+     * Called when the gateway stops using Redis. It ends the shared drains here, since no undrain could reach them any
+     * more.
+     */
     void detach() {
         calls = null;
         publish(null, "", Map.of());

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -24,6 +25,9 @@ final class RedisRoster implements Roster {
     /** How long the others get to answer, and to sign on after an outage. */
     private static final Duration WAIT = Duration.ofSeconds(3);
 
+    /** A gateway that has not reached a working Redis for this long has most likely died. */
+    private static final Duration GONE = Duration.ofSeconds(30);
+
     private static final Duration WAIT_STEP = Duration.ofMillis(50);
     private static final Script GATEWAYS = Script.named("gateways.lua");
 
@@ -31,6 +35,7 @@ final class RedisRoster implements Roster {
     private final RedisDrainBoard drains;
     private volatile @Nullable Reporter reporter;
     private volatile @Nullable Membership membership;
+    private volatile Map<Name, Listing> instances = Map.of();
 
     RedisRoster(Layout layout, RedisDrainBoard drains) {
         this.layout = layout;
@@ -42,6 +47,7 @@ final class RedisRoster implements Roster {
         Membership joining = new Membership(calls, clock);
         membership = joining;
         calls.repeat(INTERVAL, joining::poll);
+        calls.repeat(INTERVAL, () -> joining.listings.publish(instances));
         return joining.joined;
     }
 
@@ -67,6 +73,36 @@ final class RedisRoster implements Roster {
         } catch (CompletionException noAnswer) {
             return null;
         }
+    }
+
+    @Override
+    public void list(Map<Name, Listing> latest) {
+        instances = latest;
+        Membership current = membership;
+        if (current != null) {
+            current.listings.publish(latest);
+        }
+    }
+
+    @Override
+    public CompletableFuture<Optional<Listing>> locate(Name name) {
+        Membership current = membership;
+        return current == null ? CompletableFuture.completedFuture(Optional.empty()) : current.listings.find(name);
+    }
+
+    /** Whether Redis has just come back, or lost its data. */
+    boolean isRecovering() {
+        Membership current = membership;
+        return current != null && current.interrupted && !current.isSteady();
+    }
+
+    /** Whether no other gateway was at work when the roster was last read. */
+    boolean isAlone() {
+        Membership current = membership;
+        Reading last = current == null ? null : current.known;
+        return current != null
+                && last != null
+                && current.others(last).allMatch(entry -> last.now() - entry.seen() > GONE.toMillis());
     }
 
     private record Entry(String gateway, long seen, long forgotten, long answered) {}
@@ -98,13 +134,14 @@ final class RedisRoster implements Roster {
         boolean mayYetAnswer(Entry entry, long question) {
             return entry.answered() < question
                     && now - entry.seen() < WAIT.toMillis()
-                    && !List.of(RELEASE_0_1, OVERFLOW).contains(entry.gateway());
+                    && !entry.gateway().equals(OVERFLOW);
         }
     }
 
     /** This gateway's time on the roster, under a name that no other has had. */
     private final class Membership {
         final RedisCalls calls;
+        final RedisListings listings;
         final CompletableFuture<Void> joined = new CompletableFuture<>();
         private final RingClock clock;
         private final String name = Layout.escape(System.getenv().getOrDefault("HOSTNAME", "gateway"))
@@ -116,8 +153,11 @@ final class RedisRoster implements Roster {
         /** Since when every poll has been answered, from the same data; null if the last was not. */
         private volatile @Nullable Long steadySince;
 
+        private volatile boolean interrupted;
+
         Membership(RedisCalls calls, RingClock clock) {
             this.calls = calls;
+            this.listings = new RedisListings(calls, layout, clock);
             this.clock = clock;
         }
 
@@ -126,11 +166,21 @@ final class RedisRoster implements Roster {
                 if (calls.masters().isUp(Layout.DRAINS)) {
                     answer(read());
                 } else {
-                    steadySince = null;
+                    interrupt();
                 }
             } catch (CompletionException noAnswer) {
-                steadySince = null;
+                interrupt();
             }
+        }
+
+        private void interrupt() {
+            interrupted = known != null;
+            steadySince = null;
+        }
+
+        boolean isSteady() {
+            Long steady = steadySince;
+            return steady != null && clock.nanos() - steady >= WAIT.toNanos();
         }
 
         private Reading read() {
@@ -138,7 +188,7 @@ final class RedisRoster implements Roster {
             Reading reading = run("read").join();
             if (before != null && !before.epoch().equals(reading.epoch())) {
                 // A gateway that is cut off cannot put itself back.
-                steadySince = null;
+                interrupt();
                 Stream<Object> lost = before.entries().stream()
                         .flatMap(entry -> Stream.of(entry.gateway(), entry.seen(), entry.forgotten()));
                 reading = run("restore", lost.toArray()).join();
@@ -206,11 +256,7 @@ final class RedisRoster implements Roster {
             });
             // In this order: a poll that finds a new epoch unsettles before it takes the reading.
             Reading polled = known;
-            Long steady = steadySince;
-            boolean settled = polled != null
-                    && polled.epoch().equals(reading.epoch())
-                    && steady != null
-                    && clock.nanos() - steady >= WAIT.toNanos();
+            boolean settled = polled != null && polled.epoch().equals(reading.epoch()) && isSteady();
             return new Replies(reports, silent, settled, clock.millis() - (reading.now() - reading.since()));
         }
 
@@ -219,7 +265,7 @@ final class RedisRoster implements Roster {
             long keep = Math.max(
                     SHORTEST_MEMORY.toMillis(),
                     source == null ? 0 : source.sessionLife().toMillis());
-            String[] keys = {layout.gateways(), layout.drains(), layout.report(name)};
+            String[] keys = {layout.gateways(), layout.report(name)};
             return calls.call(Operation.REPORT, Layout.DRAINS, redis -> {
                         // Decided as the command is sent, so that none puts a gateway back that has left.
                         String sent = this.equals(membership) ? verb : "leave";

@@ -4,12 +4,11 @@ import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.store.Lifetime;
 import dev.gatewaylb.ring.internal.store.PinTally;
 import dev.gatewaylb.ring.pin.Pin;
-import java.util.Optional;
+import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
 
 /**
  * Counts a group's pins in Redis by instance, whichever gateway made them. That reads every pin, so a count serves for a
@@ -17,7 +16,7 @@ import reactor.core.publisher.Mono;
  */
 final class SharedTally {
     private static final long REST_NANOS_PER_PIN = 50_000;
-    private static final int READ_AT_ONCE = 256;
+
     private static final int PARTITIONS_AT_ONCE = 4;
 
     private record Count(PinTally tally, long endedAt) {}
@@ -44,24 +43,26 @@ final class SharedTally {
         return known != null && age < 2 * rest ? CompletableFuture.completedFuture(known.tally()) : counting.copy();
     }
 
+    /** A pin holds for as long as Redis keeps it, which is longer than the ttl if that has been shortened since. */
     private CompletableFuture<PinTally> count(Lifetime lifetime) {
         long now = clock.millis();
         return Flux.range(0, Layout.PARTITIONS)
-                .flatMap(this::pinsIn, PARTITIONS_AT_ONCE)
-                .filter(pin -> !pin.instance().equals(CachedPin.REMOVED))
+                .flatMap(
+                        partition -> remote.lives(partition)
+                                .flatMapMany(lives -> remote.read(Flux.fromIterable(lives.keySet()))
+                                        .filter(found -> !found.getValue().isRemoval())
+                                        .map(found -> Map.entry(
+                                                found.getValue().pin(), lives.getOrDefault(found.getKey(), 0L)))),
+                        PARTITIONS_AT_ONCE)
                 .collect(
                         () -> new PinTally(now),
-                        (tally, pin) -> tally.add(pin.instance(), lifetime.expiry(lifetime.onOurClock(pin, now))))
+                        (tally, each) -> tally.add(
+                                each.getKey().instance(), expiry(each.getKey(), each.getValue(), lifetime, now)))
                 .doOnNext(tally -> last = new Count(tally, clock.nanos()))
                 .toFuture();
     }
 
-    private Flux<Pin> pinsIn(int partition) {
-        return remote.listed(partition)
-                .distinct()
-                .buffer(READ_AT_ONCE)
-                .concatMap(ids -> Mono.fromFuture(remote.read(ids), true))
-                .flatMapIterable(
-                        records -> records.stream().flatMap(Optional::stream).toList());
+    private static long expiry(Pin pin, long lifeInRedis, Lifetime lifetime, long now) {
+        return Math.max(now + lifeInRedis, lifetime.expiry(lifetime.onOurClock(pin, now)));
     }
 }

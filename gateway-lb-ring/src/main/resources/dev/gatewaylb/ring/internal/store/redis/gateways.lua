@@ -2,7 +2,7 @@
 -- two times by Redis's clock, and the last question that the gateway has answered. "asked" is the last question, "epoch"
 -- shows a loss of data, and "since" is when a gateway last took its knowledge away, also by Redis's clock.
 -- Returns {now, then each field and its value}.
-local roster, drains, report = unpack(KEYS)
+-- KEYS is the roster and the caller's report.
 local verb, name, keep = ARGV[1], ARGV[2], tonumber(ARGV[3])
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -10,11 +10,11 @@ local MOST, BEAT, REPORT_LIFE = 500, 900, 10000
 
 local fields, size, expires = {}, 0, now + keep
 local function parse(value) return string.match(value or '', '^(%d+) (%d+) (%d+)') end
-local all = redis.call('HGETALL', roster)
+local all = redis.call('HGETALL', KEYS[1])
 for i = 1, #all, 2 do
   local _, forgotten = parse(all[i + 1])
   if forgotten and tonumber(forgotten) <= now then
-    redis.call('HDEL', roster, all[i])
+    redis.call('HDEL', KEYS[1], all[i])
   else
     fields[all[i]], size, expires = all[i + 1], size + 1, math.max(expires, tonumber(forgotten or 0))
   end
@@ -23,7 +23,7 @@ end
 local written = false
 local function put(field, value)
   if not fields[field] then size = size + 1 end
-  redis.call('HSET', roster, field, value)
+  redis.call('HSET', KEYS[1], field, value)
   fields[field], written = value, true
 end
 local function number(value) return string.format('%.0f', value) end
@@ -43,17 +43,12 @@ local own = 'gateway ' .. name
 local seen, _, answered = parse(fields[own])
 if verb == 'leave' then
   put('since', number(math.max(now, tonumber(fields.since))))
-  redis.call('HDEL', roster, own)
+  redis.call('HDEL', KEYS[1], own)
 elseif verb == 'answer' then
-  redis.call('SET', report, ARGV[5], 'PX', REPORT_LIFE)
+  redis.call('SET', KEYS[2], ARGV[5], 'PX', REPORT_LIFE)
   enter(own, now, now + keep, ARGV[4])
 elseif verb ~= 'read' or not seen or now - seen >= BEAT then
   enter(own, now, now + keep, answered or 0)
-  -- Release 0.1 is on no roster. But at each poll it raises this key's life from under 900 s to 1200 s, as no other does.
-  if redis.call('TTL', drains) > 900 then
-    enter('gateway 0.1', now, now + keep, 0)
-    redis.call('EXPIRE', drains, 870)
-  end
 end
 
 if verb == 'ask' then
@@ -64,7 +59,7 @@ elseif verb == 'restore' then
     if not fields[field] then enter(field, tonumber(ARGV[i + 1]), tonumber(ARGV[i + 2]), 0) end
   end
 end
-if written then redis.call('PEXPIREAT', roster, number(expires)) end
+if written then redis.call('PEXPIREAT', KEYS[1], number(expires)) end
 
 local reply = {number(now)}
 for field, value in pairs(fields) do

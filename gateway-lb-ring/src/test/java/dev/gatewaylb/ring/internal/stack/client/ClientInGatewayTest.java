@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.cloud.client.loadbalancer.reactive.LoadBalancedExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.WebClient;
 
-/** Clients in other applications are tested in integration/webmvc. */
+/** Clients in other applications are tested in dev/integration/webmvc. */
 class ClientInGatewayTest {
 
     @Test

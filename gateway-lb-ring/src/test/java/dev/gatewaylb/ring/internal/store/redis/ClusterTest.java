@@ -1,12 +1,13 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
-import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
+import static dev.gatewaylb.ring.internal.store.redis.GatewayPins.soon;
 import static dev.gatewaylb.testing.Client.keys;
 import static dev.gatewaylb.testing.TestGateway.ring;
 import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.gatewaylb.ring.internal.store.StoreObserver;
 import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.testing.Programs;
 import dev.gatewaylb.testing.RedisServer;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +32,7 @@ import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 
 /** Three masters. */
+@Tag("fleet")
 class ClusterTest extends LostPinsContract {
 
     @Override
@@ -51,8 +54,8 @@ class ClusterTest extends LostPinsContract {
         RedisServer standby = replicaOf(master);
         nodes.add(standby);
         RedisSettings hasty = new RedisSettings(Duration.ofSeconds(1), "ring:", 1_000_000);
-        Replica one = replica(hasty, clock);
-        Replica two = replica(hasty, clock);
+        GatewayPins one = replica(hasty, clock);
+        GatewayPins two = replica(hasty, clock);
         List<String> warm = keys("warm", 200);
         claim(one, warm, "a");
         one.awaitSaved();
@@ -73,7 +76,7 @@ class ClusterTest extends LostPinsContract {
 
             soon().until(() -> warm.stream().allMatch(key -> one.cached(key).isPresent()));
             for (String key : onLost.get(true)) {
-                assertThat(one.store.claim(Digest.of(key), "a", Replica.PATIENCE))
+                assertThat(one.store.claim(Digest.of(key), "a", GatewayPins.PATIENCE))
                         .isCompleted();
             }
             claim(one, elsewhere, "a");
@@ -126,7 +129,7 @@ class ClusterTest extends LostPinsContract {
 
     @Test
     void anIdleGatewaySendsUnderFiftyCommandsASecondAndStillHearsOfMoves() {
-        Replica idle = replica(PATIENT, clock);
+        GatewayPins idle = replica(PATIENT, clock);
         idle.request("alice", "a");
         Follower follower = new Follower(idle, "cart");
         IntStream.range(0, 20).forEach(instance -> follower.drain("i" + instance, Follower.OPEN_ENDED));
@@ -178,7 +181,7 @@ class ClusterTest extends LostPinsContract {
                     .and();
             var cluster = new RedisClusterConfiguration(List.of("127.0.0.1:" + port));
 
-            try (Replica replica = new Replica(cluster, client, PATIENT, clock)) {
+            try (GatewayPins replica = new GatewayPins(cluster, client, PATIENT, clock)) {
                 replica.request("alice", "a");
                 replica.awaitSaved();
 
@@ -186,6 +189,39 @@ class ClusterTest extends LostPinsContract {
                 assertThat(node.call("CLIENT", "LIST").get(0)).contains("name=shop");
             }
         }
+    }
+
+    @Test
+    void aWriteToASlotThatIsMigratingIsTriedAgain() {
+        GatewayPins gateway = replica(PATIENT, clock);
+        String key = ReplicasFixture.LAYOUT.pin(ReplicasFixture.id("alice"));
+        String slot = nodes.get(0).call("CLUSTER", "KEYSLOT", key).get(0);
+        RedisServer owner = nodes.stream()
+                .filter(node -> !node.call("CLUSTER", "COUNTKEYSINSLOT", slot).contains("0"))
+                .findFirst()
+                .orElseThrow();
+        RedisServer target = nodes.get(owner == nodes.get(0) ? 1 : 0);
+        target.call(
+                "CLUSTER",
+                "SETSLOT",
+                slot,
+                "IMPORTING",
+                owner.call("CLUSTER", "MYID").get(0));
+        owner.call(
+                "CLUSTER",
+                "SETSLOT",
+                slot,
+                "MIGRATING",
+                target.call("CLUSTER", "MYID").get(0));
+
+        var claim = gateway.store.claim(Digest.of("alice"), "a", GatewayPins.PATIENCE);
+        soon().until(() -> nodes.stream()
+                .anyMatch(node -> node.call("INFO", "errorstats").get(0).contains("TRYAGAIN")));
+        onAll("CLUSTER", "SETSLOT", slot, "STABLE");
+
+        claim.join();
+        assertThat(gateway.calls(StoreObserver.Operation.CLAIM, StoreObserver.Outcome.OK))
+                .isOne();
     }
 
     @Test

@@ -14,7 +14,7 @@ final class Follower implements DrainBoard.Follower {
     private volatile Map<String, Times> unshared = Map.of();
     private final DrainBoard board;
 
-    Follower(Replica replica, String service) {
+    Follower(GatewayPins replica, String service) {
         board = replica.stores.drains();
         board.watch(service, this);
     }

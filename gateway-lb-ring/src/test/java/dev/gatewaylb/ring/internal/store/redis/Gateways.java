@@ -1,9 +1,7 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
-import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
+import static dev.gatewaylb.ring.internal.store.redis.GatewayPins.soon;
 
-import dev.gatewaylb.ring.internal.route.RouteRegistry;
-import dev.gatewaylb.ring.internal.store.SharedPinStores;
 import dev.gatewaylb.testing.TestGateway;
 import java.util.stream.Stream;
 
@@ -17,16 +15,12 @@ final class Gateways {
 
     static void awaitRedisDown(TestGateway... gateways) {
         soon().until(() -> Stream.of(gateways)
-                .noneMatch(gateway -> gateway.bean(SharedPinStores.class).available()));
+                .noneMatch(gateway -> gateway.bean(RedisSharing.class).available()));
     }
 
     /** Waits until Redis answers, and has all that the gateways owe it. */
     static void awaitSaved(TestGateway... gateways) {
         soon().until(() -> Stream.of(gateways)
-                .allMatch(gateway -> gateway.bean(SharedPinStores.class).available()
-                        && gateway.bean(RouteRegistry.class).groups().stream()
-                                .allMatch(group -> ((RedisPinStore) group.store())
-                                        .backlog()
-                                        .isEmpty())));
+                .allMatch(gateway -> gateway.bean(RedisSharing.class).isSettled()));
     }
 }

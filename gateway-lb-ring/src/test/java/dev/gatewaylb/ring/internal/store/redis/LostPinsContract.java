@@ -1,6 +1,6 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
-import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
+import static dev.gatewaylb.ring.internal.store.redis.GatewayPins.soon;
 import static dev.gatewaylb.testing.Client.keys;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -49,12 +49,12 @@ abstract class LostPinsContract {
 
     static final RedisSettings PATIENT = ReplicasFixture.PATIENT;
 
-    private static final RedisSettings SMALL = new RedisSettings(Replica.PATIENCE, "ring:", 1_000);
+    private static final RedisSettings SMALL = new RedisSettings(GatewayPins.PATIENCE, "ring:", 1_000);
     private static final Pattern QUOTED = Pattern.compile("\"((?:[^\"\\\\]++|\\\\.)*+)\"");
 
     final TestClock clock = new TestClock();
     List<RedisServer> nodes = List.of();
-    private final Map<Replica, String> users = new HashMap<>();
+    private final Map<GatewayPins, String> users = new HashMap<>();
 
     abstract List<RedisServer> startNodes();
 
@@ -67,7 +67,7 @@ abstract class LostPinsContract {
 
     @AfterEach
     void reset() {
-        users.keySet().forEach(Replica::close);
+        users.keySet().forEach(GatewayPins::close);
         users.clear();
         onAll("CONFIG", "SET", "maxmemory", 0);
         onAll("FLUSHALL");
@@ -81,8 +81,8 @@ abstract class LostPinsContract {
 
     @Test
     void moreLiveSessionsThanTheCeilingAreReportedAndNoneIsSplit() {
-        Replica one = replica(SMALL, clock);
-        Replica two = replica(SMALL, clock);
+        GatewayPins one = replica(SMALL, clock);
+        GatewayPins two = replica(SMALL, clock);
         List<String> sessions = live(one, 2_000);
         assertThat(sum(node -> node.call("KEYS", "*:pin:*").size())).isLessThan(1_100);
         clock.advance(Duration.ofSeconds(1));
@@ -95,11 +95,12 @@ abstract class LostPinsContract {
 
     @Test
     void anEvictedIdIsRestoredWhenAnotherGatewayAsksForIt() {
-        Replica one = replica(SMALL, clock);
-        Replica two = replica(SMALL, clock);
+        GatewayPins one = replica(SMALL, clock);
         one.put("issued", "a");
         clock.advance(Duration.ofSeconds(1));
         claim(one, keys("flood", 3_000), "a");
+        one.awaitSaved();
+        GatewayPins two = replica(SMALL, clock);
 
         assertThat(two.find("issued")).isEmpty();
 
@@ -109,8 +110,8 @@ abstract class LostPinsContract {
     @ParameterizedTest
     @ValueSource(strings = {"volatile-lru", "volatile-ttl"})
     void evictionAtMaxmemoryIsReportedRestoredAtAPaceAndSplitsNothing(String policy) {
-        Replica one = replica(PATIENT, clock);
-        Replica two = replica(PATIENT, clock);
+        GatewayPins one = replica(PATIENT, clock);
+        GatewayPins two = replica(PATIENT, clock);
         List<String> sessions = live(one, 3_000);
         clock.advance(Duration.ofSeconds(1));
 
@@ -133,7 +134,7 @@ abstract class LostPinsContract {
 
     @Test
     void withoutTheRightToInfoEvictionIsStillReported() {
-        Replica replica = replica(PATIENT, clock);
+        GatewayPins replica = replica(PATIENT, clock);
         onAll("ACL", "SETUSER", users.get(replica), "-info");
         List<String> sessions = live(replica, 1_000);
 
@@ -149,11 +150,11 @@ abstract class LostPinsContract {
     @ParameterizedTest(name = "the clock of the guesser is {0} s ahead")
     @ValueSource(ints = {0, -600})
     void aConfirmedPinBeatsAGuessThatReachedAnEmptyRedisFirst(int skew) {
-        Replica holder = replica(PATIENT, clock);
-        Replica guesser = replica(PATIENT, Clock.offset(clock, Duration.ofSeconds(skew)));
+        GatewayPins holder = replica(PATIENT, clock);
+        GatewayPins guesser = replica(PATIENT, Clock.offset(clock, Duration.ofSeconds(skew)));
+        cutOff(guesser);
         List<String> sessions = live(holder, 400);
         cutOff(holder);
-        cutOff(guesser);
         onAll("FLUSHALL");
         clock.advance(Duration.ofSeconds(1));
         sessions.forEach(key -> assertThat(guesser.request(key, "b")).isEqualTo("b"));
@@ -166,14 +167,14 @@ abstract class LostPinsContract {
 
     @Test
     void aConfirmedPinBeatsAClaimOnAnEmptyRedisButNotAMove() {
-        Replica holder = replica(PATIENT, clock);
-        Replica other = replica(PATIENT, clock);
+        GatewayPins holder = replica(PATIENT, clock);
         List.of("claimed", "moved").forEach(key -> holder.request(key, "a"));
-        other.request("moved", "a");
         cutOff(holder);
         onAll("FLUSHALL");
         clock.advance(Duration.ofSeconds(1));
+        GatewayPins other = replica(PATIENT, clock);
         assertThat(other.request("claimed", "b")).isEqualTo("b");
+        other.request("moved", "a");
         other.move("moved", "a", "b");
 
         reconnect(holder);
@@ -183,8 +184,19 @@ abstract class LostPinsContract {
     }
 
     @Test
+    void everyGatewayHasEveryPinAndANewOneBeforeItIsReady() {
+        GatewayPins running = replica(PATIENT, clock);
+        List<String> sessions = live(replica(PATIENT, clock), 2_000);
+
+        GatewayPins started = replica(PATIENT, clock);
+
+        assertThat(sessions).allMatch(key -> started.cached(key).isPresent());
+        soon().until(() -> sessions.stream().allMatch(key -> running.cached(key).isPresent()));
+    }
+
+    @Test
     void aReconnectWritesOnlyWhatRedisLost() {
-        Replica replica = replica(PATIENT, clock);
+        GatewayPins replica = replica(PATIENT, clock);
         claim(replica, keys("user", 10_000), "a");
         replica.awaitSaved();
         cutOff(replica);
@@ -208,8 +220,8 @@ abstract class LostPinsContract {
 
     @Test
     void anotherGatewayGetsAReportAndCountsEveryPinByInstance() {
-        Replica holder = replica(PATIENT, clock);
-        Replica asking = replica(PATIENT, clock);
+        GatewayPins holder = replica(PATIENT, clock);
+        GatewayPins asking = replica(PATIENT, clock);
         holder.answerWith(() -> "report");
         IntStream.range(0, 90).forEach(user -> holder.request("user" + user, user % 3 == 0 ? "a" : "b"));
         holder.request("user0", "a");
@@ -217,11 +229,11 @@ abstract class LostPinsContract {
         holder.remove("user2");
         holder.awaitSaved();
 
-        PinTally tally = asking.store.sharedTally().join();
+        PinTally tally = asking.store.server().tally().join();
 
         assertThat(List.of(tally.pins("a"), tally.pins("b"), tally.pins("c"), tally.total()))
                 .containsExactly(30L, 58L, 1L, 89L);
-        assertThat(asking.store.size()).isZero();
+
         soon().until(() -> asking.stores.roster().ask().reports().containsValue("report"));
     }
 
@@ -234,11 +246,11 @@ abstract class LostPinsContract {
             monitor.getOutputStream().write("MONITOR\r\n".getBytes(UTF_8));
             BufferedReader lines = new BufferedReader(new InputStreamReader(monitor.getInputStream(), UTF_8));
             assertThat(lines.readLine()).isEqualTo("+OK");
-            Replica replica = replica(SMALL, clock);
+            GatewayPins replica = replica(SMALL, clock);
             claim(replica, keys("user", 1_200), "a");
             replica.move("user1", "a", "b");
             replica.remove("user2");
-            soon().until(() -> replica.store.sharedSize().isPresent());
+            soon().until(() -> replica.store.server().size().isPresent());
             node.call("ECHO", "the-end");
 
             List<String> declared = List.of();
@@ -261,13 +273,13 @@ abstract class LostPinsContract {
         nodes.forEach(each -> assertThat(each.call("ACL", "LOG")).isEmpty());
     }
 
-    Replica replica(RedisSettings settings, Clock time) {
+    GatewayPins replica(RedisSettings settings, Clock time) {
         String user = "gateway" + users.size();
         onAll((Object[]) ("ACL SETUSER " + user + " reset on >secret " + documentedRights()).split(" "));
         RedisConfiguration.WithAuthentication server = configuration();
         server.setUsername(user);
         server.setPassword("secret");
-        Replica replica = new Replica((RedisConfiguration) server, settings, time);
+        GatewayPins replica = new GatewayPins((RedisConfiguration) server, settings, time);
         users.put(replica, user);
         replica.awaitSaved();
         return replica;
@@ -276,7 +288,7 @@ abstract class LostPinsContract {
     private static String documentedRights() {
         try {
             return Pattern.compile("(?m)^~ring:.*$")
-                    .matcher(Files.readString(Path.of("../docs/redis.md")))
+                    .matcher(Files.readString(Path.of("../docs/gateways.md")))
                     .results()
                     .map(MatchResult::group)
                     .findFirst()
@@ -286,20 +298,20 @@ abstract class LostPinsContract {
         }
     }
 
-    private void cutOff(Replica replica) {
+    private void cutOff(GatewayPins replica) {
         onAll("ACL", "SETUSER", users.get(replica), "off");
         onAll("CLIENT", "KILL", "USER", users.get(replica));
         int refused = replica.calls(Operation.CONNECT, Outcome.ERROR);
         soon().until(() -> replica.calls(Operation.CONNECT, Outcome.ERROR) > refused + nodes.size());
     }
 
-    private void reconnect(Replica replica) {
+    private void reconnect(GatewayPins replica) {
         onAll("ACL", "SETUSER", users.get(replica), "on");
         replica.awaitSaved();
     }
 
     /** Sessions on {@code a} that have come back. */
-    private static List<String> live(Replica replica, int count) {
+    private static List<String> live(GatewayPins replica, int count) {
         List<String> sessions = keys("user", count);
         claim(replica, sessions, "a");
         sessions.forEach(key -> replica.request(key, "a"));
@@ -307,9 +319,9 @@ abstract class LostPinsContract {
         return sessions;
     }
 
-    static void claim(Replica replica, List<String> keys, String owner) {
+    static void claim(GatewayPins replica, List<String> keys, String owner) {
         Flux.fromIterable(keys)
-                .flatMap(key -> Mono.fromFuture(replica.store.claim(Digest.of(key), owner, Replica.PATIENCE)), 100)
+                .flatMap(key -> Mono.fromFuture(replica.store.claim(Digest.of(key), owner, GatewayPins.PATIENCE)), 100)
                 .blockLast();
     }
 
@@ -325,9 +337,9 @@ abstract class LostPinsContract {
         }
     }
 
-    private static void assertAllOnA(List<String> sessions, Replica... replicas) {
+    private static void assertAllOnA(List<String> sessions, GatewayPins... replicas) {
         soon().untilAsserted(() -> {
-            for (Replica replica : replicas) {
+            for (GatewayPins replica : replicas) {
                 assertThat(sessions.stream()
                                 .filter(key -> !replica.request(key, "b").equals("a"))
                                 .count())
@@ -337,7 +349,7 @@ abstract class LostPinsContract {
         });
     }
 
-    private static void awaitWarning(Replica replica, String text) {
+    private static void awaitWarning(GatewayPins replica, String text) {
         soon().untilAsserted(() -> assertThat(replica.warnings.list())
                 .filteredOn(warning -> warning.code().equals("pins-evicted") && "cart".equals(warning.service()))
                 .extracting(Warnings.Warning::message)

@@ -1,6 +1,6 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
-import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
+import static dev.gatewaylb.ring.internal.store.redis.GatewayPins.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.store.StoreObserver.Operation;
@@ -9,6 +9,7 @@ import dev.gatewaylb.ring.pin.Digest;
 import dev.gatewaylb.testing.RedisServer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -17,8 +18,8 @@ class OutageTest extends ReplicasFixture {
 
     @Test
     void whatAReplicaMissedReachesItAfterItReconnects() {
-        Replica remote = remoteReplica();
-        Replica other = replica();
+        GatewayPins remote = remoteReplica();
+        GatewayPins other = replica();
         List.of("moved", "removed", "kept").forEach(key -> remote.request(key, "a"));
         cutOff(remote);
         other.move("moved", "a", "b");
@@ -35,7 +36,7 @@ class OutageTest extends ReplicasFixture {
 
     @Test
     void aGuessOverwritesNothing() {
-        Replica remote = remoteReplica();
+        GatewayPins remote = remoteReplica();
         replica().request("alice", "real");
         cutOff(remote);
         clock.advance(Duration.ofSeconds(1));
@@ -50,8 +51,8 @@ class OutageTest extends ReplicasFixture {
 
     @Test
     void writesMadeAloneReachRedisUnlessOthersWroteLater() {
-        Replica remote = remoteReplica();
-        Replica other = replica();
+        GatewayPins remote = remoteReplica();
+        GatewayPins other = replica();
         List.of("moved", "put", "removed", "moved twice", "put twice").forEach(key -> remote.request(key, "a"));
         cutOff(remote);
         clock.advance(Duration.ofSeconds(1));
@@ -69,7 +70,7 @@ class OutageTest extends ReplicasFixture {
 
         reconnect(remote);
 
-        for (Replica replica : List.of(other, remote)) {
+        for (GatewayPins replica : List.of(other, remote)) {
             assertThat(List.of("new", "moved", "put"))
                     .allSatisfy(key -> assertThat(replica.find(key)).contains("b"));
             assertThat(List.of("moved twice", "put twice"))
@@ -80,7 +81,7 @@ class OutageTest extends ReplicasFixture {
 
     @Test
     void aFlushedRedisGetsItsPinsBackWithoutAnyRequest() {
-        Replica replica = replica();
+        GatewayPins replica = replica();
         IntStream.range(0, 300).forEach(i -> replica.request("k" + i, "a"));
         replica.awaitSaved();
         redis.call("FLUSHALL");
@@ -89,8 +90,8 @@ class OutageTest extends ReplicasFixture {
 
     @Test
     void restoringKeepsTheNewerOfTwoDecisions() {
-        Replica remote = remoteReplica();
-        Replica other = replica();
+        GatewayPins remote = remoteReplica();
+        GatewayPins other = replica();
         remote.put("alice", "old");
         cutOff(remote);
         redis.call("FLUSHALL");
@@ -103,7 +104,7 @@ class OutageTest extends ReplicasFixture {
 
     @Test
     void aRedisThatReturnsFromAnOldSnapshotIsBroughtUpToDate() {
-        Replica replica = replica();
+        GatewayPins replica = replica();
         replica.request("moved", "a");
         redis.call("SAVE");
         replica.move("moved", "a", "b");
@@ -118,23 +119,24 @@ class OutageTest extends ReplicasFixture {
 
     @Test
     void aHeldPinWinsOverTheRingWhenRedisHasLostIt() {
-        Replica replica = replica();
-        replica.request("alice", "a");
-        replica.awaitSaved();
+        GatewayPins holder = replica();
+        holder.request("alice", "a");
+        holder.awaitSaved();
         redis.call("DEL", LAYOUT.pin(id("alice")));
-        assertThat(replica.store
-                        .claim(Digest.of("alice"), "b", Replica.PATIENCE)
-                        .join()
-                        .pin()
-                        .instance())
-                .isEqualTo("a");
+        clock.advance(Duration.ofSeconds(1));
+        GatewayPins other = replica();
+
+        other.request("alice", "b");
+
+        assertThat(holder.request("alice", "b")).isEqualTo("a");
+        soon().until(() -> other.cached("alice").equals(Optional.of("a")));
         assertThat(stored("alice")).contains("a");
     }
 
     @Test
     void moreWritesThanTheQueueHoldsAllReachARedisThatWasDownAtTheStart() {
         redis.kill();
-        Replica replica = replica();
+        GatewayPins replica = replica();
         assertThat(replica.stores.available()).isFalse();
         IntStream.range(0, 10_200).forEach(i -> replica.request("k" + i, "a"));
         assertThat(replica.calls(Operation.CLAIM, Outcome.SKIPPED)).isEqualTo(10_200);
@@ -145,7 +147,7 @@ class OutageTest extends ReplicasFixture {
 
     @Test
     void aCallEndsWithItsPatienceThoughTheTimeoutIsLong() {
-        Replica replica = replica(new RedisSettings(Duration.ofMinutes(1), "ring:", 1_000), clock);
+        GatewayPins replica = replica(new RedisSettings(Duration.ofMinutes(1), "ring:", 1_000), clock);
         redis.pause();
         assertThat(replica.store.claim(Digest.of("alice"), "a", Duration.ofMillis(20)))
                 .succeedsWithin(Duration.ofSeconds(10));
@@ -156,13 +158,14 @@ class OutageTest extends ReplicasFixture {
 
     @Test
     void onceAFrozenRedisHasOpenedTheBreakerNothingWaits() {
-        Replica replica = replica(new RedisSettings(Duration.ofMillis(250), "ring:", 1_000), clock);
+        GatewayPins replica = replica(new RedisSettings(Duration.ofMillis(250), "ring:", 1_000), clock);
         replica.request("alice", "a");
         redis.pause();
         replica.awaitDown();
         assertThat(replica.calls(Operation.POLL, Outcome.TIMEOUT)).isPositive();
         assertThat(replica.cached("alice")).contains("a");
-        assertThat(replica.store.claim(Digest.of("bob"), "b", Replica.PATIENCE)).isCompleted();
+        assertThat(replica.store.claim(Digest.of("bob"), "b", GatewayPins.PATIENCE))
+                .isCompleted();
         redis.resume();
         replica.awaitSaved();
         assertThat(stored("bob")).contains("b");
@@ -171,7 +174,7 @@ class OutageTest extends ReplicasFixture {
     @Test
     void aFullRedisIsStillReadAndGetsTheRestLater() {
         replica().request("old", "a");
-        Replica replica = replica();
+        GatewayPins replica = replica();
         redis.call("CONFIG", "SET", "maxmemory", 1);
         IntStream.range(0, 10)
                 .forEach(i -> assertThat(replica.request("new" + i, "b")).isEqualTo("b"));
@@ -185,7 +188,7 @@ class OutageTest extends ReplicasFixture {
 
     @Test
     void aDemotedMasterCountsAsDown() {
-        Replica replica = replica();
+        GatewayPins replica = replica();
         try (var master = RedisServer.start()) {
             redis.call("REPLICAOF", "127.0.0.1", master.port());
             assertThat(replica.request("alice", "a")).isEqualTo("a");

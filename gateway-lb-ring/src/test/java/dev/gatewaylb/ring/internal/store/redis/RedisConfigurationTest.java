@@ -9,11 +9,15 @@ import dev.gatewaylb.ring.autoconfigure.LiveSettings;
 import dev.gatewaylb.ring.autoconfigure.RingRedisAutoConfiguration;
 import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.affinity.Affinity;
+import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
-import dev.gatewaylb.ring.internal.store.SharedPinStores;
+import dev.gatewaylb.ring.internal.store.Sharing;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.RedisServer;
 import dev.gatewaylb.testing.TestGateway;
+import java.net.http.HttpClient;
+import java.net.http.HttpClient.Version;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -36,11 +40,10 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.boot.web.context.WebServerInitializedEvent;
 import org.springframework.context.ApplicationContext;
-import org.springframework.context.ApplicationListener;
 import org.springframework.core.env.StandardEnvironment;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.core.StringRedisTemplate;
 
 class RedisConfigurationTest {
 
@@ -50,7 +53,7 @@ class RedisConfigurationTest {
                     RouteRegistry.class,
                     () -> new RouteRegistry(
                             new LiveSettings(new StandardEnvironment())::get,
-                            new Affinity.Stores(new RingClock(Clock.systemUTC()), 1, () -> null)))
+                            new Affinity.Stores(new RingClock(Clock.systemUTC()), 1)))
             .withConfiguration(AutoConfigurations.of(
                     RedisAutoConfiguration.class,
                     HealthEndpointAutoConfiguration.class,
@@ -73,8 +76,8 @@ class RedisConfigurationTest {
                 assertThat(redis.call("INFO", "stats").get(0)).contains("total_connections_received:1\r");
 
                 gateway.refresh(TestGateway.ROUTES + route("cart", ring("sticky: redis")));
-                Replica.soon().until(gateway.bean(SharedPinStores.class)::available);
-                Replica.soon().untilAsserted(() -> {
+                GatewayPins.soon().until(gateway.bean(RedisSharing.class)::available);
+                GatewayPins.soon().untilAsserted(() -> {
                     assertThat(gateway.backendOf("/cart/", "alice")).isEqualTo("A");
                     assertThat(redis.call("KEYS", "shop:v1:*:pin:*")).hasSize(1);
                 });
@@ -105,34 +108,10 @@ class RedisConfigurationTest {
             // Redis answers only when the requests are under way.
             redis.pause();
             gateway.refresh(TestGateway.ROUTES + route("cart", ring("sticky: redis")));
-            Replica.soon().until(gateway.bean(SharedPinStores.class)::inUse);
+            GatewayPins.soon().until(gateway.bean(RedisSharing.class)::inUse);
             CompletableFuture.delayedExecutor(500, TimeUnit.MILLISECONDS).execute(redis::resume);
 
             assertThat(gateway.backendsOf("/cart/", users).values()).containsOnly("B");
-        }
-    }
-
-    @Test
-    void redisIsConnectedBeforeThePortOpens() {
-        try (RedisServer redis = RedisServer.start()) {
-            AtOpeningOfPort probe = new AtOpeningOfPort();
-            TestGateway.of(TestGateway.ROUTES + route("cart", ring("sticky: '${MODE:Redis}'")))
-                    .properties(redis.properties())
-                    .properties(Gateways.PATIENT)
-                    .bean("probe", AtOpeningOfPort.class, probe)
-                    .start()
-                    .close();
-            assertThat(probe.connected).isTrue();
-        }
-    }
-
-    static final class AtOpeningOfPort implements ApplicationListener<WebServerInitializedEvent> {
-        boolean connected;
-
-        @Override
-        public void onApplicationEvent(WebServerInitializedEvent event) {
-            connected =
-                    event.getApplicationContext().getBean(SharedPinStores.class).available();
         }
     }
 
@@ -163,7 +142,7 @@ class RedisConfigurationTest {
     void anApplicationWithoutRedisStartsAndHasNoSharedStores() {
         application
                 .withClassLoader(new FilteredClassLoader("io.lettuce", "org.springframework.data.redis"))
-                .run(context -> assertThat(context).hasNotFailed().doesNotHaveBean(SharedPinStores.class));
+                .run(context -> assertThat(context).hasNotFailed().doesNotHaveBean(Sharing.class));
     }
 
     @Test
@@ -177,11 +156,32 @@ class RedisConfigurationTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"spring.data.redis.host=127.0.0.1", "management.health.redis.enabled=true"})
-    void aConfiguredRedisKeepsTheHealthCheck(String property) {
+    void aRedisThatNoRouteUsesKeepsTheHealthCheckThatIsAskedFor(String property) {
         application.withPropertyValues(property).run(context -> {
             addRing(context);
             assertThat(healthChecks(context)).containsExactly("redis", "redis");
         });
+    }
+
+    record Carts(StringRedisTemplate redis) {}
+
+    @ParameterizedTest(name = "the application uses it too: {0}")
+    @ValueSource(booleans = {false, true})
+    void aDeadRedisTakesNoGatewayDownUnlessTheApplicationNeedsIt(boolean needed) throws Exception {
+        try (RedisServer redis = RedisServer.start();
+                TestGateway gateway = TestGateway.of(TestGateway.ROUTES + route("cart", "'Ring=header:X-User-Id'"))
+                        .properties(redis.properties())
+                        .properties("management.endpoint.health.probes.enabled=true", "spring.data.redis.timeout=1s")
+                        .sources(needed ? new Class<?>[] {Carts.class} : new Class<?>[0])
+                        .start()) {
+            assertThat(gateway.bean(RedisSharing.class).inUse()).isTrue();
+
+            redis.kill();
+
+            assertThat(probe(gateway, "/actuator/health/readiness")).isEqualTo(200);
+            assertThat(probe(gateway, "/actuator/health/liveness")).isEqualTo(200);
+            assertThat(probe(gateway, "/actuator/health")).isEqualTo(needed ? 503 : 200);
+        }
     }
 
     @Test
@@ -195,9 +195,17 @@ class RedisConfigurationTest {
                 });
     }
 
+    /** Has its own connection, as a real probe does. Reactor Netty 1.2 can stall one after an answer on the spot. */
+    private static int probe(TestGateway gateway, String path) throws Exception {
+        HttpClient client = HttpClient.newBuilder().version(Version.HTTP_1_1).build();
+        return client.send(gateway.request(path).build(), BodyHandlers.discarding())
+                .statusCode();
+    }
+
     private static void addRing(ApplicationContext context) {
         RouteRegistry routes = context.getBean(RouteRegistry.class);
-        routes.install("test", List.of(routes.parse("cart", "cart", "cart", Map.of("key", "ip"), key -> key)));
+        routes.install(
+                "test", List.of(routes.parse("cart", "cart", "cart", Map.of("key", "ip"), KeySourceCheck.NO_ROUTE)));
     }
 
     /** Those of the blocking and of the reactive registry. They are not run, as they would connect to localhost. */

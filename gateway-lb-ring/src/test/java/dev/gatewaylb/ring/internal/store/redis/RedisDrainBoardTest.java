@@ -1,19 +1,16 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
 import static dev.gatewaylb.ring.internal.store.redis.Follower.OPEN_ENDED;
-import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
+import static dev.gatewaylb.ring.internal.store.redis.GatewayPins.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.gatewaylb.ring.internal.store.DrainBoard.Times;
-import dev.gatewaylb.ring.internal.store.Roster;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class RedisDrainBoardTest extends ReplicasFixture {
@@ -21,7 +18,7 @@ class RedisDrainBoardTest extends ReplicasFixture {
 
     /** In step with Redis, so that times reach it as they are. */
     @Override
-    Replica replica() {
+    GatewayPins replica() {
         return replica(PATIENT, Clock.systemUTC());
     }
 
@@ -51,7 +48,7 @@ class RedisDrainBoardTest extends ReplicasFixture {
 
     @Test
     void aDrainReachesRunningAndLaterGatewaysOfItsServiceAlone() {
-        Replica second = replica();
+        GatewayPins second = replica();
         Follower own = new Follower(replica(), "cart");
         Follower other = new Follower(second, "cart");
         Follower otherService = new Follower(second, "car");
@@ -74,7 +71,7 @@ class RedisDrainBoardTest extends ReplicasFixture {
 
     @Test
     void aDrainOutlastsAnOutageAndIsRestoredWithItsDeadline() {
-        Replica replica = replica();
+        GatewayPins replica = replica();
         Follower follower = new Follower(replica, "cart");
         follower.drain("a", TEN_MINUTES);
 
@@ -104,7 +101,7 @@ class RedisDrainBoardTest extends ReplicasFixture {
 
     @Test
     void theEarliestStartOfARegistrysDrainHoldsUntilTheDrainEnds() {
-        Replica replica = replica();
+        GatewayPins replica = replica();
         Follower follower = new Follower(replica, "cart");
         for (long began : new long[] {2_000, 1_000, 3_000}) {
             follower.seen = Map.of("a", began);
@@ -121,37 +118,39 @@ class RedisDrainBoardTest extends ReplicasFixture {
         assertThat(follower.earliest).isEmpty();
     }
 
+    /** Release 0.1 stored its drains so, and a full Redis can refuse the times. */
     @Test
-    void theFirstReleaseReadsAndWritesTheSameDrainsAndIsNoticed() {
-        Replica replica = replica();
-        Follower follower = new Follower(replica, "cart");
-        follower.drain("a", TEN_MINUTES);
-        assertThat(replica.stores.roster().ask().silent()).isEmpty();
+    void aDrainThatIsStoredWithoutTimesHoldsWithNoDeadline() {
+        Follower follower = new Follower(replica(), "cart");
 
-        assertThat(asRelease01().subList(1, 2)).containsExactly("cart a");
-        assertThat(replica.stores.roster().ask().silent())
-                .extracting(Roster.Silent::gateway)
-                .containsExactly(Roster.RELEASE_0_1);
+        redis.call("HSET", LAYOUT.drains(), "cart a", Instant.now().getEpochSecond() + 600);
 
-        asRelease01("clear", "cart a");
-        replica.stores.drains().share().join();
-        long before = Instant.now().toEpochMilli();
-        asRelease01("set", "cart a");
-        replica.stores.drains().share().join();
-        assertThat(follower.drained.get("a").began())
-                .isBetween(before, Instant.now().toEpochMilli());
+        soon().until(() -> follower.drained.containsKey("a"));
         assertThat(follower.drained.get("a").deadline()).isEqualTo(Times.NO_DEADLINE);
     }
 
-    /** Runs the script that release 0.1 polls with. */
-    private List<String> asRelease01(String... change) {
-        Stream<Object> poll = Stream.of("EVAL", Script.named("drains-0.1.lua").source(), 1, LAYOUT.drains(), "", 600);
-        return redis.call(Stream.concat(poll, Stream.of(change)).toArray());
+    @Test
+    void aDeadlineIsRestoredAfterAnotherGatewayRestoredItsDrainWithout() {
+        new Follower(replica(), "cart").drain("a", TEN_MINUTES);
+
+        String restoredByAnother = "redis.call('HSET', KEYS[1], 'epoch', 'another')"
+                + " return redis.call('HSET', KEYS[2], 'operator cart a', '1893456000000 0')";
+        redis.call("EVAL", restoredByAnother, 2, LAYOUT.drains(), LAYOUT.drainTimes());
+
+        redis.awaitReply("1893456000000 1893456600000", "HGET", LAYOUT.drainTimes(), "operator cart a");
+    }
+
+    /** A gateway of 0.2 takes a longer life for a sign of 0.1, and then calls nothing safe to stop. */
+    @Test
+    void theKeyOfTheDrainsOutlivesADrainButNot900Seconds() {
+        new Follower(replica(), "cart").drain("a", OPEN_ENDED);
+
+        assertThat(Long.parseLong(redis.call("TTL", LAYOUT.drains()).get(0))).isBetween(600L, 900L);
     }
 
     @Test
     void withoutAStoreNothingIsShared() {
-        Replica replica = replica();
+        GatewayPins replica = replica();
         Follower follower = new Follower(replica, "cart");
         follower.drain("a", OPEN_ENDED);
 

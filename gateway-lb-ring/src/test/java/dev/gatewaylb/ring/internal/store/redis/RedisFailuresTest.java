@@ -1,8 +1,8 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
+import static dev.gatewaylb.ring.internal.store.redis.GatewayPins.soon;
 import static dev.gatewaylb.ring.internal.store.redis.Gateways.awaitRedisDown;
 import static dev.gatewaylb.ring.internal.store.redis.Gateways.awaitSaved;
-import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
 import static dev.gatewaylb.testing.Client.keys;
 import static org.assertj.core.api.Assertions.assertThat;
 

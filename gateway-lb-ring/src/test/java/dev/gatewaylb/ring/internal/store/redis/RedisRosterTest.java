@@ -1,6 +1,6 @@
 package dev.gatewaylb.ring.internal.store.redis;
 
-import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
+import static dev.gatewaylb.ring.internal.store.redis.GatewayPins.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
@@ -19,8 +19,8 @@ class RedisRosterTest extends ReplicasFixture {
 
     @Test
     void aGatewayThatIsCutOffStaysInDoubtEvenIfRedisLosesItsData() {
-        Replica asking = replica();
-        Replica remote = remoteReplica();
+        GatewayPins asking = replica();
+        GatewayPins remote = remoteReplica();
         remote.answerWith(() -> "first");
         assertThat(asking.stores.roster().ask().reports().values()).containsExactly("first");
         remote.answerWith(() -> "second");
@@ -42,15 +42,15 @@ class RedisRosterTest extends ReplicasFixture {
                     .isFalse();
             assertThat(later.silent()).singleElement().satisfies(silent -> {
                 assertThat(silent.gateway()).isEqualTo(name);
-                assertThat(silent.forgottenIn()).isBetween(Replica.TTL.minusMinutes(5), Replica.TTL);
+                assertThat(silent.forgottenIn()).isBetween(GatewayPins.TTL.minusMinutes(5), GatewayPins.TTL);
             });
         });
     }
 
     @Test
     void aGatewayThatAnswersHasEveryDrainFromBeforeTheQuestion() {
-        Replica asking = replica();
-        Replica answering = replica();
+        GatewayPins asking = replica();
+        GatewayPins answering = replica();
         Follower there = new Follower(answering, "cart");
         answering.answerWith(() -> there.drained.keySet().toString());
 
@@ -70,8 +70,8 @@ class RedisRosterTest extends ReplicasFixture {
 
     @Test
     void aGatewayThatStopsLeavesOnlyTheTimeAndASilentOneIsForgottenInTheEnd() {
-        Replica asking = replica();
-        Replica stopping = replica(Duration.ofMinutes(-10));
+        GatewayPins asking = replica();
+        GatewayPins stopping = replica(Duration.ofMinutes(-10));
         redis.call("HSET", ROSTER, "gateway long-dead", "1 2 0", "since", "1");
         long before = Instant.now().toEpochMilli();
         clock.advance(Duration.ofMinutes(1));

@@ -19,13 +19,13 @@ import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 abstract class ReplicasFixture {
 
     /** Long enough that a busy machine never looks like an outage. */
-    static final RedisSettings PATIENT = new RedisSettings(Replica.PATIENCE, "ring:", 1_000_000);
+    static final RedisSettings PATIENT = new RedisSettings(GatewayPins.PATIENCE, "ring:", 1_000_000);
 
     static final Layout LAYOUT = new Layout("ring:");
 
     final TestClock clock = new TestClock();
     RedisServer redis;
-    private final List<Replica> replicas = new ArrayList<>();
+    private final List<GatewayPins> replicas = new ArrayList<>();
 
     @BeforeEach
     void startRedis() {
@@ -34,43 +34,43 @@ abstract class ReplicasFixture {
 
     @AfterEach
     void stopAll() {
-        replicas.forEach(Replica::close);
+        replicas.forEach(GatewayPins::close);
         if (redis != null) {
             redis.close();
         }
     }
 
-    Replica replica() {
+    GatewayPins replica() {
         return replica(PATIENT, clock);
     }
 
-    Replica replica(Duration clockOffset) {
+    GatewayPins replica(Duration clockOffset) {
         return replica(PATIENT, Clock.offset(clock, clockOffset));
     }
 
-    Replica replica(RedisSettings settings, Clock time) {
-        replicas.add(new Replica(redis.port(), settings, time));
+    GatewayPins replica(RedisSettings settings, Clock time) {
+        replicas.add(new GatewayPins(redis.port(), settings, time));
         return replicas.get(replicas.size() - 1);
     }
 
-    /** A replica that logs in as the user {@code remote}, with the rights that release 0.1 asked for. */
-    Replica remoteReplica() {
+    /** A replica that logs in as the user {@code remote}, with the fewest rights that a gateway needs. */
+    GatewayPins remoteReplica() {
         String rights = "~ring:* +@connection +@read +@write +@scripting +time -@dangerous";
         redis.call((Object[]) ("ACL SETUSER remote on >secret " + rights).split(" "));
         RedisStandaloneConfiguration server = new RedisStandaloneConfiguration("127.0.0.1", redis.port());
         server.setUsername("remote");
         server.setPassword("secret");
-        replicas.add(new Replica(server, PATIENT, clock));
+        replicas.add(new GatewayPins(server, PATIENT, clock));
         return replicas.get(replicas.size() - 1);
     }
 
-    void cutOff(Replica remote) {
+    void cutOff(GatewayPins remote) {
         redis.call("ACL", "SETUSER", "remote", "off");
         redis.call("CLIENT", "KILL", "USER", "remote");
         remote.awaitDown();
     }
 
-    void reconnect(Replica remote) {
+    void reconnect(GatewayPins remote) {
         redis.call("ACL", "SETUSER", "remote", "on");
         remote.awaitSaved();
     }
@@ -82,7 +82,7 @@ abstract class ReplicasFixture {
     /** The instance that Redis itself has for the key. */
     Optional<String> stored(String key) {
         return redis.call("GET", LAYOUT.pin(id(key))).stream()
-                .map(record -> Layout.parsePin(record).instance())
+                .map(record -> Layout.parse(record).pin().instance())
                 .findFirst();
     }
 

@@ -2,7 +2,7 @@ package dev.gatewaylb.ring.internal.store.redis;
 
 import static com.github.tomakehurst.wiremock.client.WireMock.get;
 import static com.github.tomakehurst.wiremock.client.WireMock.ok;
-import static dev.gatewaylb.ring.internal.store.redis.Replica.soon;
+import static dev.gatewaylb.ring.internal.store.redis.GatewayPins.soon;
 import static dev.gatewaylb.testing.Client.answer;
 import static dev.gatewaylb.testing.Client.keys;
 import static dev.gatewaylb.testing.TestGateway.ring;
@@ -169,8 +169,7 @@ class TwoGatewaysTest {
         one.serve("lag", a.instance("ring-draining", "true"), c.instance());
         assertThat(one.backendOf("/lag/", "alice")).isEqualTo("C");
 
-        assertThat(two.backendOf("/lag/", "alice")).isEqualTo("A");
-        assertThat(two.backendOf("/lag/", "alice")).isEqualTo("A");
+        assertThat(two.backendOf("/lag/", "alice")).isIn("C", "503");
 
         two.serve("lag", a.instance(), c.instance());
         assertThat(two.backendOf("/lag/", "alice")).isEqualTo("C");
