@@ -3,13 +3,19 @@ package dev.gatewaylb.ring.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gatewaylb.ring.internal.Warnings;
+import dev.gatewaylb.ring.internal.cluster.Outcome;
+import dev.gatewaylb.ring.internal.cluster.Prober;
 import dev.gatewaylb.ring.internal.request.HealthTicker;
+import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.SessionBackend;
 import dev.gatewaylb.testing.TestClock;
 import dev.gatewaylb.testing.TestGateway;
 import dev.gatewaylb.testing.User;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
 
@@ -33,6 +39,23 @@ abstract class GreyFixture {
         TestGateway gateway = builder.clock(clock).unobserved().start();
         gateway.bean(HealthTicker.class).close();
         return gateway;
+    }
+
+    /** It waits for every probe that has an answer coming. On a busy machine the clock would otherwise outrun them. */
+    static void tick(TestGateway gateway, String service, Set<String> hung) {
+        List<CompletableFuture<Outcome>> probes = new ArrayList<>();
+        gateway.bean(RouteRegistry.class).services().get(service).outliers().tick((asking, member) -> {
+            // What the gateway adds to this future has run by the time the other completes.
+            CompletableFuture<Outcome> told = new CompletableFuture<>();
+            CompletableFuture<Outcome> heard = gateway.bean(Prober.class)
+                    .probe(asking, member)
+                    .whenComplete((outcome, none) -> told.complete(outcome));
+            if (!hung.contains(member.id())) {
+                probes.add(heard);
+            }
+            return told;
+        });
+        probes.forEach(CompletableFuture::join);
     }
 
     /** Thirty users with a session, by the name of its backend. */

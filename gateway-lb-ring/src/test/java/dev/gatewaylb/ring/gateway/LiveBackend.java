@@ -31,8 +31,15 @@ final class LiveBackend implements AutoCloseable {
 
     final String name;
     final AtomicInteger held = new AtomicInteger();
+    final AtomicInteger everHeld = new AtomicInteger();
     final AtomicInteger requests = new AtomicInteger();
     volatile boolean hangs;
+
+    /** What it does instead for every request but a probe, unless that is null. */
+    volatile String workers;
+
+    /** Whether everything gets a sidecar's 503. */
+    volatile boolean deadBehindASidecar;
 
     private final int port = Programs.freePort();
     private final Set<Channel> channels = ConcurrentHashMap.newKeySet();
@@ -85,8 +92,12 @@ final class LiveBackend implements AutoCloseable {
 
     private Publisher<Void> answer(HttpServerRequest request, HttpServerResponse response) {
         requests.incrementAndGet();
-        String action =
-                hangs ? "hold" : request.fullPath().substring(request.fullPath().lastIndexOf('/') + 1);
+        if (deadBehindASidecar) {
+            return response.status(503).send();
+        }
+        String asked = request.fullPath().substring(request.fullPath().lastIndexOf('/') + 1);
+        boolean probe = request.method().name().equals("OPTIONS");
+        String action = hangs ? "hold" : workers == null || probe ? asked : workers;
         Mono<String> ownName = Mono.just(name);
         return switch (action) {
             case "hold" -> response.sendString(hold().then(ownName));
@@ -98,6 +109,7 @@ final class LiveBackend implements AutoCloseable {
                         out.sendString(ownName.concatWith(in.receive().asString())));
             case "digest" ->
                 response.sendString(request.receive().aggregate().asByteArray().map(body -> name + ' ' + digest(body)));
+            case "forbid" -> response.status(403).send();
             case "reset" ->
                 request.receive()
                         .then(Mono.fromRunnable(() -> request.withConnection(
@@ -109,6 +121,7 @@ final class LiveBackend implements AutoCloseable {
     private Mono<Void> hold() {
         Mono<Void> until = released.asMono();
         held.incrementAndGet();
+        everHeld.incrementAndGet();
         return until.doFinally(signal -> held.decrementAndGet());
     }
 

@@ -5,10 +5,7 @@ import static dev.gatewaylb.testing.TestGateway.route;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.gatewaylb.ring.internal.cluster.Outcome;
-import dev.gatewaylb.ring.internal.cluster.Prober;
 import dev.gatewaylb.ring.internal.cluster.Reason;
-import dev.gatewaylb.ring.internal.route.RouteRegistry;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.DarkPort;
 import dev.gatewaylb.testing.Relay;
@@ -89,22 +86,9 @@ class VerdictTest extends GreyFixture {
         return instance(id).contains("\"state\":\"" + state + '"');
     }
 
-    /** It waits for every probe that has an answer coming. On a busy machine the clock would otherwise outrun them. */
     void tick(long millis) {
         clock.advance(Duration.ofMillis(millis));
-        List<CompletableFuture<Outcome>> probes = new ArrayList<>();
-        gateway.bean(RouteRegistry.class).services().get(service).outliers().tick((asking, member) -> {
-            // What the gateway adds to this future has run by the time the other completes.
-            CompletableFuture<Outcome> told = new CompletableFuture<>();
-            CompletableFuture<Outcome> heard = gateway.bean(Prober.class)
-                    .probe(asking, member)
-                    .whenComplete((outcome, none) -> told.complete(outcome));
-            if (!hung.contains(member.id())) {
-                probes.add(heard);
-            }
-            return told;
-        });
-        probes.forEach(CompletableFuture::join);
+        tick(gateway, service, hung);
     }
 
     /** Lets time pass in tenths of a second. */

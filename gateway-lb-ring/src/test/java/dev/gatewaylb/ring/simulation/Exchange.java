@@ -53,6 +53,11 @@ final class Exchange implements RequestView {
     private CompletableFuture<Void> pause;
     private Pass pass;
 
+    /** The host that has the WebSocket, and the same while it has not answered the handshake. */
+    private Host peer;
+
+    private Host handshake;
+
     Exchange(Schedule schedule, Gateway gateway, Visitor user, boolean socket, long patience) {
         this.schedule = schedule;
         this.gateway = gateway;
@@ -90,8 +95,25 @@ final class Exchange implements RequestView {
             ending.complete(null);
         } else if (pass != null && pass.target != null) {
             pass.advance();
+        } else if (handshake != null) {
+            shakeHands();
         }
         return over;
+    }
+
+    private void shakeHands() {
+        Host.State state = gateway.link(handshake).state();
+        switch (state) {
+            case RUNNING, TAKEN -> request.handshakeAnswered(101);
+            case BEHIND_A_SIDECAR -> request.handshakeAnswered(503);
+            case BROKEN, REFUSING, STOPPED -> request.handshakeBroke();
+            case BACKLOGGED, FROZEN, STUCK -> {
+                schedule.oracle.waits(this, gateway.link(handshake), schedule.now - dialledAt);
+                return;
+            }
+        }
+        handshake = null;
+        endsAt = state == Host.State.RUNNING || state == Host.State.TAKEN ? endsAt : schedule.now;
     }
 
     private final class Pass implements Failover.Pass<Integer> {
@@ -237,6 +259,9 @@ final class Exchange implements RequestView {
         if (socket) {
             endsAt = schedule.now + schedule.random.nextInt(10_000);
             user.idleFrom = schedule.now;
+            peer = handshake = target;
+            request.handshakeSent();
+            shakeHands();
         } else {
             end();
         }
@@ -273,7 +298,7 @@ final class Exchange implements RequestView {
 
     @Override
     public void disconnect() {
-        schedule.oracle.disconnected(this);
+        schedule.oracle.disconnected(this, gateway.link(peer), handshake != null);
         endsAt = schedule.now;
     }
 

@@ -65,7 +65,8 @@ final class Oracle {
         KEPT_BY_A_503_FOR_AN_UNKNOWN_ID,
         SERVED_ELSEWHERE_IN_TIME,
         WAIT_ENDED_WITH_THE_LOSS,
-        SOCKET_CLOSED_AS_ASKED
+        SOCKET_CLOSED_AS_ASKED,
+        SOCKET_CLOSED_AFTER_A_MOVE
     }
 
     private static final long SUSPECT_BY = 3_000;
@@ -355,12 +356,16 @@ final class Oracle {
         }
     }
 
-    void disconnected(Exchange request) {
-        require(
-                any(request.gateway, link -> request.gateway.recalls(link.host) || drainedFor(link) > 0),
-                request,
-                " was closed for no reason");
-        count(Case.SOCKET_CLOSED_AS_ASKED, true);
+    /** A socket is closed only if the operator asked, its handshake waits on a lost instance, or its user has gone elsewhere. */
+    void disconnected(Exchange request, Link peer, boolean unanswered) {
+        if (any(request.gateway, link -> request.gateway.recalls(link.host) || drainedFor(link) > 0)) {
+            count(Case.SOCKET_CLOSED_AS_ASKED, true);
+        } else if (any(request.gateway, link -> link != peer && request.user.pinnedAt[link.host.index] != 0)) {
+            count(Case.SOCKET_CLOSED_AFTER_A_MOVE, true);
+        } else {
+            require(unanswered, request, " was closed for no reason");
+            interrupted(request, peer);
+        }
     }
 
     /** A slow response has come after the user's session changed. */

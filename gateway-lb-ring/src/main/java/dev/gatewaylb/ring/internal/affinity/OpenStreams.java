@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A group's streams and WebSockets, whose sessions are in use though no request comes. It keeps their pins alive, and
- * closes those whose sessions the operator wants elsewhere.
+ * closes those whose sessions the operator wants elsewhere. It also closes a WebSocket whose session has moved, so that a
+ * room is not split between two instances.
  */
 public final class OpenStreams {
 
@@ -33,6 +34,9 @@ public final class OpenStreams {
      */
     private static final long VERDICT_MILLIS = 60_000;
 
+    /** Looking for moves costs a lookup for each socket, so it is done only this often. */
+    private static final long LOOK_MILLIS = 1_000;
+
     private static final class Open {
         final Member member;
         final RequestView request;
@@ -50,12 +54,21 @@ public final class OpenStreams {
             this.opened = clock.millis();
             this.renewed = opened;
         }
+
+        void disconnect() {
+            if (!disconnected) {
+                disconnected = true;
+                request.disconnect();
+            }
+        }
     }
 
     private final Group group;
 
     /** Its size is bounded by the gateway's open connections. */
     private final Map<Session, Open> streams = new ConcurrentHashMap<>();
+
+    private long lookedAt;
 
     OpenStreams(Group group) {
         this.group = group;
@@ -76,7 +89,12 @@ public final class OpenStreams {
     public void tend() {
         long now = group.service().now();
         long due = now - group.ttl().toMillis() / RENEW_AT;
+        boolean looks = Math.abs(now - lookedAt) >= LOOK_MILLIS;
+        lookedAt = looks ? now : lookedAt;
         streams.forEach((session, open) -> {
+            if (looks && isLeftBehind(session, open)) {
+                open.disconnect();
+            }
             if (open.renewed <= due) {
                 open.renewed = now;
                 session.keepAlive();
@@ -94,9 +112,14 @@ public final class OpenStreams {
 
     private void closeIfEvicted(Session session, Open open, long now) {
         if (open.member.draining() && !open.disconnected && isEvicted(session, open, now)) {
-            open.disconnected = true;
-            open.request.disconnect();
+            open.disconnect();
         }
+    }
+
+    /** Any other response is left to finish, since it may be a download or an answer that cannot be had again. */
+    private static boolean isLeftBehind(Session session, Open open) {
+        String home = open.request.isUpgrade() ? session.movedTo() : null;
+        return home != null && !home.equals(open.member.id());
     }
 
     /** True from the moment when the session's next request would move, so that the client reconnects elsewhere. */

@@ -108,6 +108,12 @@ public class Session {
     /** Keeps the pin alive under a stream. Another thread calls it, and nothing waits for it. */
     void keepAlive() {}
 
+    /** The instance that another request has moved the pin to, as far as this process knows; null if none has. */
+    @Nullable
+    String movedTo() {
+        return null;
+    }
+
     /** Pins a key that the instance has just given the client, unless that has a pin. */
     public CompletableFuture<Void> pinIssued(String issued, Member issuer) {
         return DONE;

@@ -229,6 +229,12 @@ class StoreSession extends Session {
         }
     }
 
+    @Override
+    synchronized @Nullable String movedTo() {
+        Pin held = digest == null ? null : table.lastKnown(digest);
+        return held == null || pin == null || held.instance().equals(pin.instance()) ? null : held.instance();
+    }
+
     /** All of a request's calls to the store share one timeout. */
     final <T> CompletableFuture<T> ask(Function<Duration, CompletableFuture<T>> call) {
         RingClock clock = group.service().clock();

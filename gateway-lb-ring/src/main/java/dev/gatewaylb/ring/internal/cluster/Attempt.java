@@ -39,7 +39,6 @@ public final class Attempt {
         this.presence = member.presence();
         this.sentAt = now;
         this.counted = counted;
-        this.trial = counted && isOnTrial() && member.trialTaken.compareAndSet(false, true);
         Member.IN_FLIGHT.addAndGet(member, counted ? 1 : 0);
     }
 
@@ -53,10 +52,15 @@ public final class Attempt {
      */
     public void awaitAnswer(@Nullable Runnable ifLost) {
         Member.OWED.lazySet(member, Math.min(member.owed, Integer.MAX_VALUE - 1) + 1);
+        trial = trial || (counted && isOnTrial() && member.trialTaken.compareAndSet(false, true));
         interrupt = ifLost;
         if (ifLost != null) {
             member.waiting.add(this);
         }
+    }
+
+    public boolean awaitsAnswer() {
+        return interrupt != null;
     }
 
     /** An outcome ends a trial at once, though an answer's body may stream for long. */
@@ -66,7 +70,7 @@ public final class Attempt {
     }
 
     public void close() {
-        if (interrupt != null) {
+        if (awaitsAnswer()) {
             member.service.outliers().record(this, Outcome.ABANDONED);
         }
         endWait();

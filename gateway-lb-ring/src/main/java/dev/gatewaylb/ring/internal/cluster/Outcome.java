@@ -7,7 +7,7 @@ public enum Outcome {
     BAD_STATUS,
     /** A 502, 503 or 504, which a sidecar also sends for an application that is dead. It counts as no answer. */
     BAD_GATEWAY,
-    /** It accepted a WebSocket's connection, as a hung process also would. */
+    /** It accepted a WebSocket's connection, as a hung process also would. The answer to the handshake comes later. */
     CONNECTED,
     /** It refused the connection, or closed it before anything was sent. */
     REFUSED,

@@ -370,15 +370,45 @@ public final class RingRequest implements Attempt.Origin {
             return report(Outcome.CONNECTED);
         }
         int meant = GrpcStatus.orHttp(status, response);
-        Set<Integer> failing = service().settings().ejection().statuses();
-        CompletableFuture<Void> moved =
-                report(!failing.isEmpty() && failing.contains(meant) ? Outcome.BAD_STATUS : Outcome.ofStatus(meant));
+        CompletableFuture<Void> moved = report(outcomeOf(meant));
         CompletableFuture<Void> judged = moved.isDone() ? judged(meant) : moved.thenCompose(done -> judged(meant));
         return RingHeaders.releases(response) ? judged.thenCompose(done -> releasePin()) : judged;
     }
 
-    /** Takes the status of the instance's answer, which for a WebSocket comes after the client's. 503 and 429 turn a new session away. */
-    public CompletableFuture<Void> judged(int status) {
+    private Outcome outcomeOf(int status) {
+        Set<Integer> failing = service().settings().ejection().statuses();
+        return !failing.isEmpty() && failing.contains(status) ? Outcome.BAD_STATUS : Outcome.ofStatus(status);
+    }
+
+    /**
+     * The gateway has accepted the client's WebSocket, and now sends its own handshake. The instance owes an answer to
+     * that as to any request. If it is lost meanwhile, the client is told to reconnect.
+     */
+    public synchronized void handshakeSent() {
+        if (state == State.STREAMING && attempt != null) {
+            attempt.awaitAnswer(view::disconnect);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // No response is left to wait for it.
+    public void handshakeAnswered(int status) {
+        endHandshake(outcomeOf(status));
+        judged(status);
+    }
+
+    /** A connection that breaks in the middle of a handshake is no silence, since some servers turn clients away so. */
+    public void handshakeBroke() {
+        endHandshake(Outcome.RESET);
+    }
+
+    private synchronized void endHandshake(Outcome outcome) {
+        if (attempt != null && attempt.awaitsAnswer() && state == State.STREAMING) {
+            attempt.report(outcome);
+        }
+    }
+
+    /** Takes the status of the instance's answer. 503 and 429 turn a new session away. */
+    private CompletableFuture<Void> judged(int status) {
         Member member = decision == null ? null : decision.member();
         boolean refused =
                 status == HttpStatus.SERVICE_UNAVAILABLE.value() || status == HttpStatus.TOO_MANY_REQUESTS.value();

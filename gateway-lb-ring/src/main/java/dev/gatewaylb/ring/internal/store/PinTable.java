@@ -75,6 +75,12 @@ public final class PinTable implements PinStore, AutoCloseable {
         return held != null && serves(id, held) ? held.pin() : null;
     }
 
+    /** Like {@link #cached}, but it also yields a copy that a request would check with the store first. */
+    public @Nullable Pin lastKnown(Digest key) {
+        PinEntry held = replica.get(idOf(key));
+        return held == null || held.isRemoval() ? null : held.pin();
+    }
+
     private boolean serves(Digest id, PinEntry held) {
         return link == null || (!held.isRemoval() && link.vouchesFor(id));
     }

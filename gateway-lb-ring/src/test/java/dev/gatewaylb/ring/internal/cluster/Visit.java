@@ -128,7 +128,7 @@ public final class Visit {
     }
 
     public CompletableFuture<Void> answered() {
-        return request.report(Outcome.ANSWERED).thenCompose(done -> request.judged(200));
+        return request.responded(200, new HttpHeaders());
     }
 
     /** Reports the outcome, and ends the request. */

@@ -1,7 +1,10 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.gatewaylb.ring.internal.request.RingRequest;
 import io.netty.handler.codec.http.websocketx.WebSocketClientHandshakeException;
+import java.util.Optional;
 import org.springframework.cloud.gateway.config.HttpClientCustomizer;
 import org.springframework.http.HttpStatus;
 import reactor.netty.Connection;
@@ -12,8 +15,8 @@ import reactor.netty.http.client.HttpClientState;
 import reactor.netty.http.websocket.WebsocketInbound;
 
 /**
- * Tells a request how its instance answered a WebSocket's handshake. That comes after the filter chain has ended, so only
- * the HTTP client sees it. The request is in the subscriber's context, under its class.
+ * Tells a request about its WebSocket's handshake with the instance. That comes after the filter chain has ended, so only
+ * the HTTP client sees it. The exchange is in the subscriber's context, under its class.
  */
 public final class HandshakeWatch implements HttpClientCustomizer, ConnectionObserver {
 
@@ -24,23 +27,34 @@ public final class HandshakeWatch implements HttpClientCustomizer, ConnectionObs
 
     @Override
     public void onStateChange(Connection connection, State state) {
-        if (state == HttpClientState.RESPONSE_RECEIVED && connection instanceof WebsocketInbound) {
-            tell(connection, HttpStatus.SWITCHING_PROTOCOLS.value());
+        if (state == HttpClientState.REQUEST_PREPARED) {
+            exchangeOf(connection).ifPresent(exchange -> {
+                exchange.handshakeLoop = connection.channel().eventLoop();
+                requireNonNull(exchange.request()).handshakeSent();
+            });
+        } else if (state == HttpClientState.RESPONSE_RECEIVED && connection instanceof WebsocketInbound) {
+            requestOf(connection)
+                    .ifPresent(request -> request.handshakeAnswered(HttpStatus.SWITCHING_PROTOCOLS.value()));
         }
     }
 
     @Override
     public void onUncaughtException(Connection connection, Throwable error) {
         if (error instanceof WebSocketClientHandshakeException refusal && refusal.response() != null) {
-            tell(connection, refusal.response().status().code());
+            int status = refusal.response().status().code();
+            requestOf(connection).ifPresent(request -> request.handshakeAnswered(status));
+        } else {
+            requestOf(connection).ifPresent(RingRequest::handshakeBroke);
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // No response is left to wait for it.
-    private static void tell(Connection connection, int status) {
-        if (connection instanceof HttpClientInfos call
-                && call.currentContextView().hasKey(RingRequest.class)) {
-            call.currentContextView().get(RingRequest.class).judged(status);
-        }
+    private static Optional<RingRequest> requestOf(Connection connection) {
+        return exchangeOf(connection).map(ReactiveExchange::request);
+    }
+
+    private static Optional<ReactiveExchange> exchangeOf(Connection connection) {
+        return connection instanceof HttpClientInfos call
+                ? call.currentContextView().getOrEmpty(ReactiveExchange.class)
+                : Optional.empty();
     }
 }

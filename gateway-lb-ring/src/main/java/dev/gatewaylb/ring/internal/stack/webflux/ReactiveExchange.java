@@ -12,6 +12,7 @@ import java.net.URI;
 import java.security.Principal;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +52,12 @@ final class ReactiveExchange implements RequestView {
 
     /** Why the test before a WebSocket's handshake failed, if it did. */
     volatile @Nullable Throwable connectError;
+
+    /**
+     * Where a WebSocket's request ends. A handshake that fails closes the client's socket before it is reported, and on
+     * any other thread that could pass for a client that gave up.
+     */
+    volatile Executor handshakeLoop = Runnable::run;
 
     private boolean upgrade;
     private volatile @Nullable RingRequest request;
@@ -105,8 +112,8 @@ final class ReactiveExchange implements RequestView {
         if (signal != SignalType.ON_ERROR
                 && upgraded()
                 && nativeRequest(exchange.getRequest()) instanceof HttpServerRequest server) {
-            server.withConnection(
-                    connection -> connection.channel().closeFuture().addListener(closed -> ending.end()));
+            server.withConnection(connection ->
+                    connection.channel().closeFuture().addListener(closed -> handshakeLoop.execute(ending::end)));
         } else {
             ending.end();
         }

@@ -22,7 +22,6 @@ final class ReactivePass implements Failover.Pass<Void> {
     private final ServerWebExchange exchange;
     private final ReactiveExchange view;
     private final Function<ServerWebExchange, Mono<Void>> chain;
-    private final RingRequest request;
     private final WatchedRequest watched;
     private final URI balanced;
     private final @Nullable Object earlierResponse;
@@ -37,7 +36,6 @@ final class ReactivePass implements Failover.Pass<Void> {
         this.exchange = exchange;
         this.view = view;
         this.chain = chain;
-        this.request = request;
         this.watched = new WatchedRequest(OutboundRequest.of(exchange.getRequest(), request));
         this.balanced = exchange.getRequiredAttribute(GATEWAY_REQUEST_URL_ATTR);
         this.earlierResponse = exchange.getAttribute(CLIENT_RESPONSE_ATTR);
@@ -52,7 +50,7 @@ final class ReactivePass implements Failover.Pass<Void> {
                 .or(
                         view.isUpgrade()
                                 ? sent.onErrorMap(error -> requireNonNullElse(view.connectError, error))
-                                        .contextWrite(context -> context.put(RingRequest.class, request))
+                                        .contextWrite(context -> context.put(ReactiveExchange.class, view))
                                 : sent);
     }
 
