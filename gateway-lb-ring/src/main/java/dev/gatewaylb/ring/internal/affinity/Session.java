@@ -76,6 +76,11 @@ public class Session {
         return false;
     }
 
+    /** Whether the pin that was written just now may differ from another gateway's, which this one cannot ask. */
+    public boolean isGuess() {
+        return false;
+    }
+
     /** Brings the pin up to date. */
     public CompletableFuture<Void> find(Search search, long now) {
         return DONE;

@@ -132,6 +132,11 @@ class StoreSession extends Session {
         return strict && pin == null && digest != null && table.isMissing();
     }
 
+    @Override
+    public boolean isGuess() {
+        return !table.isAgreed(requireNonNull(digest));
+    }
+
     /** Else a decision could place the session on an instance that the other gateways drain. */
     final CompletableFuture<Void> storeStarted() {
         return table.started(affinity.timeout);

@@ -27,6 +27,7 @@ final class Pinning {
     private final Session session;
     private boolean claimed;
     private boolean wrote;
+    private boolean guessed;
 
     /** Whether the request has waited for the registry, which it does once at most. */
     private boolean caughtUp;
@@ -50,6 +51,14 @@ final class Pinning {
     /** Whether this request made or moved the pin, so that its instance has nothing of the session yet. */
     boolean wrote() {
         return wrote;
+    }
+
+    /**
+     * Whether it did so without the other gateways' word. One of them may have chosen the same instance before, and then
+     * that has the session after all.
+     */
+    boolean guessed() {
+        return guessed;
     }
 
     /** The instance that the session had, if this decision takes it off that. */
@@ -143,6 +152,7 @@ final class Pinning {
         return session.pinTo(member.id()).thenApply(written -> {
             reserve(null);
             wrote |= written;
+            guessed |= written && session.isGuess();
             claimed |= written && first;
             if (written && !claimed) {
                 route.countMove(reason);

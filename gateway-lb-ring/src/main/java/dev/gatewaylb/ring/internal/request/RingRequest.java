@@ -133,9 +133,9 @@ public final class RingRequest implements Attempt.Origin {
         ifLost = interrupt;
     }
 
-    /** Whether the session was there before this request, so that another instance would lack it. */
+    /** Whether the session may have been there before this request, so that another instance would lack it. */
     private boolean isEstablished() {
-        return session.pin() != null ? !claimed() : session.key() != null && !session.claims();
+        return session.pin() != null ? !claimed() || guessed() : session.key() != null && !session.claims();
     }
 
     /**
@@ -267,6 +267,11 @@ public final class RingRequest implements Attempt.Origin {
 
     /** Whether the decision's instance has the session, so that no other may take its place while it may be alive. */
     private boolean isHome(Decision made) {
+        Pin pin = session.pin();
+        Member member = made.member();
+        if (guessed() && pin != null && member != null) {
+            return pin.instance().equals(member.id());
+        }
         return made.reason() == Reason.PINNED
                 ? pinning == null || !pinning.wrote()
                 : (made.reason() == Reason.RING || (made.reason() == Reason.MATCHED && session.pin() == null))
@@ -303,6 +308,10 @@ public final class RingRequest implements Attempt.Origin {
 
     private boolean claimed() {
         return pinning != null && pinning.claimed();
+    }
+
+    private boolean guessed() {
+        return pinning != null && pinning.guessed();
     }
 
     private CompletableFuture<Decision> forward(Decision made, long now) {

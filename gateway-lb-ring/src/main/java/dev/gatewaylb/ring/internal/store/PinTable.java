@@ -263,6 +263,18 @@ public final class PinTable implements PinStore, AutoCloseable {
                 });
     }
 
+    /** Whether the other gateways, if there are any, have had their say in the key's pin. */
+    public boolean isAgreed(Digest key) {
+        if (link == null || link.state() == Link.State.ALONE) {
+            return true;
+        }
+        PinEntry held = replica.get(idOf(key));
+        return held != null
+                && held.state() != PinEntry.State.LOCAL
+                && held.record().origin() != PinRecord.Origin.GUESS
+                && isInStep();
+    }
+
     /** Whether the pin is to this instance, is no guess, and has served no request but the one that made it. */
     public boolean isUnused(Digest key, String instance) {
         PinEntry held = replica.get(idOf(key));

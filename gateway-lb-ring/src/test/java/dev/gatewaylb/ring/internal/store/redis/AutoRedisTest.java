@@ -2,10 +2,12 @@ package dev.gatewaylb.ring.internal.store.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.Programs;
 import dev.gatewaylb.testing.RedisServer;
 import dev.gatewaylb.testing.SharingContract;
 import dev.gatewaylb.testing.TestGateway;
+import dev.gatewaylb.testing.User;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Tag;
@@ -49,6 +51,21 @@ class AutoRedisTest extends SharingContract {
                 .properties("spring.data.redis.host=127.0.0.1", "spring.data.redis.port=" + Programs.freePort())
                 .start()) {
             assertGuesses(gateway);
+        }
+    }
+
+    @Test
+    void theRetryOfAGuessStaysWhereAnotherGatewayMayHavePutTheSession() {
+        User user = new User("guess");
+        assertThat(user.visit(new Client(a.port()), "/")).isEqualTo("A");
+        try (TestGateway gateway = TestGateway.of(
+                        yaml() + TestGateway.route("retried", "'Ring=header:X-User-Id'", "Retry=2"))
+                .properties("spring.data.redis.host=127.0.0.1", "spring.data.redis.port=" + Programs.freePort())
+                .start()) {
+            prefer(gateway, "retried", a);
+            a.failOnce(500);
+
+            assertThat(user.visit(gateway, "/retried")).isEqualTo("A");
         }
     }
 
