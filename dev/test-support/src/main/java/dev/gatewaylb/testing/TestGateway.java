@@ -71,18 +71,18 @@ public final class TestGateway extends Client implements AutoCloseable {
 
     /**
      * Reactor Netty 1.2 stops reading a connection once a request that had to queue is answered on the spot. Spring's own
-     * answers, such as a 404, meet that on a busy machine, so they end their connection. Routes with Ring get no such help.
+     * answers, such as a 404 or its health, meet that on a busy machine, so they end their connection. Routes with Ring get no such help.
      */
-    private static final class CloseAfterRefusal implements WebFilter, Ordered {
+    private static final class CloseAfterOwnAnswer implements WebFilter, Ordered {
         @Override
         public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
             exchange.getResponse().beforeCommit(() -> {
                 HttpStatusCode status = exchange.getResponse().getStatusCode();
                 boolean hasRing = exchange.getAttributes().keySet().stream()
                         .anyMatch(name -> name.startsWith("dev.gatewaylb.ring"));
+                boolean health = exchange.getRequest().getPath().value().startsWith("/actuator/health");
                 if (!hasRing
-                        && status != null
-                        && status.value() >= 300
+                        && (health || (status != null && status.value() >= 300))
                         && HttpMethod.GET.equals(exchange.getRequest().getMethod())) {
                     exchange.getResponse().getHeaders().set(HttpHeaders.CONNECTION, "close");
                 }
@@ -171,7 +171,7 @@ public final class TestGateway extends Client implements AutoCloseable {
                 bean("testRegistry", TestRegistry.class, registry);
             }
             beans.add(context -> context.getBeanFactory().addBeanPostProcessor(new OwnEventLoops()));
-            bean("closeAfterRefusal", WebFilter.class, new CloseAfterRefusal());
+            bean("closeAfterOwnAnswer", WebFilter.class, new CloseAfterOwnAnswer());
             Path file = write(null, yaml);
             arguments.addAll(List.of(
                     "--spring.config.location=" + file.toUri(), "--server.address=127.0.0.1", "--server.port=0"));

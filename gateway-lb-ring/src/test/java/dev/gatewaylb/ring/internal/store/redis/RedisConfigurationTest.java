@@ -15,9 +15,6 @@ import dev.gatewaylb.ring.internal.store.Sharing;
 import dev.gatewaylb.testing.Backend;
 import dev.gatewaylb.testing.RedisServer;
 import dev.gatewaylb.testing.TestGateway;
-import java.net.http.HttpClient;
-import java.net.http.HttpClient.Version;
-import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -178,9 +175,9 @@ class RedisConfigurationTest {
 
             redis.kill();
 
-            assertThat(probe(gateway, "/actuator/health/readiness")).isEqualTo(200);
-            assertThat(probe(gateway, "/actuator/health/liveness")).isEqualTo(200);
-            assertThat(probe(gateway, "/actuator/health")).isEqualTo(needed ? 503 : 200);
+            assertThat(gateway.get("/actuator/health/readiness").statusCode()).isEqualTo(200);
+            assertThat(gateway.get("/actuator/health/liveness").statusCode()).isEqualTo(200);
+            assertThat(gateway.get("/actuator/health").statusCode()).isEqualTo(needed ? 503 : 200);
         }
     }
 
@@ -193,13 +190,6 @@ class RedisConfigurationTest {
                     addRing(context);
                     assertThat(healthChecks(context)).containsExactly("redis", "redis");
                 });
-    }
-
-    /** Has its own connection, as a real probe does. Reactor Netty 1.2 can stall one after an answer on the spot. */
-    private static int probe(TestGateway gateway, String path) throws Exception {
-        HttpClient client = HttpClient.newBuilder().version(Version.HTTP_1_1).build();
-        return client.send(gateway.request(path).build(), BodyHandlers.discarding())
-                .statusCode();
     }
 
     private static void addRing(ApplicationContext context) {
