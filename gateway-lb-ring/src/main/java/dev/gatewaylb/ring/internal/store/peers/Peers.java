@@ -132,7 +132,7 @@ final class Peers implements PeerChannel.Listener {
         }
         Open joined = open;
         if (joined != null) {
-            keys();
+            rekey();
             if (reconnectIsDue.getAndSet(false)) {
                 joined.stack().reconnect();
             }
@@ -166,7 +166,7 @@ final class Peers implements PeerChannel.Listener {
         PeerSettings settings = context.settings();
         Open opening = null;
         try {
-            keys();
+            rekey();
             PeerStack stack = new PeerStack(settings, context.list(), this::keys);
             opening = new Open(
                     stack,
@@ -198,11 +198,14 @@ final class Peers implements PeerChannel.Listener {
         }
     }
 
-    /**
-     * The keys of the secrets as they are now, so that a handshake follows a refresh at once. If a secret has gone, every
-     * peer must connect again. A refresh that leaves no secret is refused.
-     */
+    /** The keys of the secrets as they are now, so that a handshake follows a refresh at once. */
     private synchronized PeerKeys keys() {
+        rekey();
+        return requireNonNull(keys);
+    }
+
+    /** If a secret has gone, every peer must connect again. A refresh that leaves no secret is refused. */
+    private synchronized void rekey() {
         List<byte[]> secrets = context.secrets().get();
         List<ByteBuffer> latest = secrets.stream().map(ByteBuffer::wrap).toList();
         if (!latest.isEmpty() && !latest.equals(keyedWith)) {
@@ -212,7 +215,6 @@ final class Peers implements PeerChannel.Listener {
             }
             keyedWith = latest;
         }
-        return requireNonNull(keys);
     }
 
     /** Why the port is not open, though it should be. */
