@@ -16,6 +16,6 @@ spring.cloud.gateway.server.$stack.routes:
     uri: lb://app
     predicates: [ Path=/redis ]
     filters: [ { name: Ring, args: { key: "header:X-User-Id", sticky: redis } } ]
-  - { id: counted, uri: "lb://other", predicates: [ Path=/counted ], filters: [ "Ring=header:X-User-Id" ] }
+  - { id: counted, uri: "lb://other", predicates: [ Path=/counted ], filters: [ "Ring=header:X-User-Id,cookie:uid" ] }
 
 gateway.ring.secrets: $secret
