@@ -7,3 +7,5 @@ eureka.client.enabled: true
 eureka.client.fetch-registry: false
 eureka.instance.hostname: 127.0.0.1
 eureka.server.use-read-only-response-cache: false
+# The server misses a change that comes while it builds a cached answer, until that expires.
+eureka.server.response-cache-auto-expiration-in-seconds: 1
