@@ -18,10 +18,8 @@ import org.jgroups.View;
 import org.jgroups.protocols.FD_ALL3;
 import org.jgroups.protocols.MERGE3;
 import org.jgroups.protocols.PerDestinationBundler;
-import org.jgroups.protocols.TCP;
 import org.jgroups.protocols.TCPPING;
 import org.jgroups.protocols.UNICAST3;
-import org.jgroups.protocols.VERIFY_SUSPECT2;
 import org.jgroups.protocols.pbcast.GMS;
 import org.jgroups.protocols.pbcast.NAKACK2;
 import org.jgroups.protocols.pbcast.STABLE;
@@ -37,7 +35,7 @@ final class PeerStack {
 
     private static final int JOIN_MILLIS = 2_000;
 
-    private final TCP tcp = new PeerTransport();
+    private final PeerTransport tcp = new PeerTransport();
     private final TCPPING ping = new TCPPING();
     private final GMS gms = new GMS();
     private final Set<PhysicalAddress> hosts = new CopyOnWriteArraySet<>();
@@ -75,7 +73,7 @@ final class PeerStack {
                 ping,
                 new MERGE3().setMinInterval(500).setMaxInterval(1_500),
                 new FD_ALL3().<FD_ALL3>setTimeout(4_000).setInterval(1_000),
-                new VERIFY_SUSPECT2().setTimeout(1_000),
+                new SuspectCheck().setTimeout(1_000),
                 new NAKACK2().useMcastXmit(false).setXmitInterval(200).logDiscardMessages(false),
                 new UNICAST3().setXmitInterval(200).setConnCloseTimeout(10_000).setMaxRetransmitTime(10_000),
                 new STABLE().setDesiredAverageGossip(2_000).setMaxBytes(1_000_000),
@@ -129,6 +127,6 @@ final class PeerStack {
 
     /** Has every peer prove a secret anew. */
     void reconnect() {
-        tcp.clearConnections(true);
+        tcp.closeConnections();
     }
 }

@@ -41,6 +41,11 @@ final class PeerTransport extends TCP {
         }
     }
 
+    /** One at a time, because {@link #clearConnections} forgets a connection made meanwhile and leaves it open. */
+    void closeConnections() {
+        srv.forAllConnections(srv::removeConnectionIfPresent);
+    }
+
     private void connectAndSend(PhysicalAddress peer, Queue<byte[]> waiting) {
         try {
             for (byte[] next = waiting.poll(); next != null; next = waiting.poll()) {

@@ -15,19 +15,25 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLSocket;
 import org.jgroups.JChannel;
+import org.jgroups.View;
+import org.jgroups.conf.ClassConfigurator;
 import org.jgroups.protocols.DISCARD;
+import org.jgroups.protocols.DROP;
 import org.jgroups.protocols.TCP;
+import org.jgroups.protocols.VERIFY_SUSPECT2;
 import org.jgroups.stack.ProtocolStack;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -61,13 +67,40 @@ class PeersTest extends SharingContract {
 
     @Test
     void bothSidesOfAPartitionServeAndTheTablesMerge() throws Exception {
-        JChannel channel = (JChannel) new DirectFieldAccessor(gateways[1].bean(PeerSharing.class))
-                .getPropertyValue("peers.open.stack.channel");
+        JChannel channel = channelOf(gateways[1]);
         DISCARD network = new DISCARD();
         network.setAddress(channel.getAddress());
         channel.getProtocolStack().insertProtocol(network, ProtocolStack.Position.ABOVE, TCP.class);
 
         assertOutlasts(() -> network.discardAll(true), () -> network.discardAll(false));
+    }
+
+    private static JChannel channelOf(TestGateway gateway) {
+        return (JChannel)
+                new DirectFieldAccessor(gateway.bean(PeerSharing.class)).getPropertyValue("peers.open.stack.channel");
+    }
+
+    @Test
+    void aBrokenConnectionPartsNoPeersThoughTheQuestionWhetherOneIsDeadIsLostWithIt() throws Exception {
+        disagree("other");
+        ProtocolStack stack = channelOf(gateways[1]).getProtocolStack();
+        short verify = ClassConfigurator.getProtocolId(VERIFY_SUSPECT2.class);
+        DROP network = new DROP().addDownFilter(message -> message.getHeader(verify) != null);
+        stack.insertProtocol(network, ProtocolStack.Position.ABOVE, TCP.class);
+        Supplier<List<View>> views = () ->
+                Stream.of(gateways).map(gateway -> channelOf(gateway).getView()).toList();
+        List<View> before = views.get();
+
+        ((TCP) stack.getTransport()).clearConnections(false);
+
+        soon().during(Duration.ofSeconds(3)).until(() -> {
+            Stream.of(gateways)
+                    .forEach(gateway ->
+                            gateway.backendOf("/other", UUID.randomUUID().toString()));
+            return true;
+        });
+        network.clearAllFilters();
+        assertThat(views.get()).isEqualTo(before);
     }
 
     @Test
