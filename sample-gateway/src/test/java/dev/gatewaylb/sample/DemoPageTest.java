@@ -137,10 +137,11 @@ class DemoPageTest {
                 .contains("\"pinned\"");
         assertThat(post("/routes/counter", "{\"key\": \"alice\"}").body()).contains("\"pinned\"");
         assertThat(post("/routes/counter", "{\"key\": alice").statusCode()).isEqualTo(400);
-        assertThat(json(client.get("/actuator/ring/services/counter?remove=" + home))
-                        .get("pinsBroken")
-                        .asInt())
-                .isPositive();
+        // Gateways that have only just met give no exact count.
+        eventually(() -> json(client.get("/actuator/ring/services/counter?remove=" + home))
+                        .path("pinsBroken")
+                        .asInt(0)
+                > 0);
         assertThat(post("/services/counter", "{\"instance\": \"backend-3\", \"drain\": true}")
                         .body())
                 .contains("\"draining\"");
