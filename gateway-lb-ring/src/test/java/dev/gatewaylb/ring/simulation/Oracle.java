@@ -42,7 +42,7 @@ final class Oracle {
         COOKIE_EXPIRED_ON_A_FAST_CLOCK,
         /** The same section. */
         COOKIE_RENEWED_LATE_BY_ANOTHER_GATEWAY,
-        /** java-api.md, "What the gateway does". */
+        /** java-api.md, "A pin store of your own". */
         STORE_DOWN_AND_PIN_UNSEEN,
         /** The same section. */
         STORE_MISSED_OR_LOST_THE_PIN,
