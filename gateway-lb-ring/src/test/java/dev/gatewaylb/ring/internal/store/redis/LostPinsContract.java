@@ -246,11 +246,14 @@ abstract class LostPinsContract {
             monitor.getOutputStream().write("MONITOR\r\n".getBytes(UTF_8));
             BufferedReader lines = new BufferedReader(new InputStreamReader(monitor.getInputStream(), UTF_8));
             assertThat(lines.readLine()).isEqualTo("+OK");
+            node.call("CONFIG", "RESETSTAT");
             GatewayPins replica = replica(SMALL, clock);
             claim(replica, keys("user", 1_200), "a");
             replica.move("user1", "a", "b");
             replica.remove("user2");
             soon().until(() -> replica.store.server().size().isPresent());
+            // The log is read by a poll, which may not be due yet.
+            soon().until(() -> node.call("INFO", "commandstats").contains("cmdstat_xrange"));
             node.call("ECHO", "the-end");
 
             List<String> declared = List.of();
