@@ -15,8 +15,6 @@
   <description>A request's version from hop to hop. Apart, because a tracer changes every application beside it.</description>
 
   <properties>
-    <boot.version>${boot4.version}</boot.version>
-    <cloud.version>${cloud4.version}</cloud.version>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
@@ -32,14 +30,14 @@
       <dependency>
         <groupId>org.springframework.boot</groupId>
         <artifactId>spring-boot-dependencies</artifactId>
-        <version>${boot.version}</version>
+        <version>${boot4.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
       <dependency>
         <groupId>org.springframework.cloud</groupId>
         <artifactId>spring-cloud-dependencies</artifactId>
-        <version>${cloud.version}</version>
+        <version>${cloud4.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
