@@ -253,7 +253,7 @@ abstract class LostPinsContract {
             replica.remove("user2");
             soon().until(() -> replica.store.server().size().isPresent());
             // The log is read by a poll, which may not be due yet.
-            soon().until(() -> node.call("INFO", "commandstats").contains("cmdstat_xrange"));
+            node.awaitReply("cmdstat_xrange", "INFO", "commandstats");
             node.call("ECHO", "the-end");
 
             List<String> declared = List.of();
