@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.actuate;
 
+import dev.gatewaylb.ring.internal.http.Buffers;
 import org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferLimitException;
@@ -40,7 +41,7 @@ public final class HiddenKeyWebFilter implements WebFilter {
         }
         HttpHeaders headers = request.getHeaders();
         return DataBufferUtils.join(request.getBody(), HiddenKey.LONGEST_BODY)
-                .map(HiddenKeyWebFilter::bytes)
+                .map(Buffers::take)
                 .defaultIfEmpty(new byte[0])
                 .onErrorMap(DataBufferLimitException.class, e -> HiddenKey.tooLong())
                 .map(body -> drains
@@ -48,12 +49,6 @@ public final class HiddenKeyWebFilter implements WebFilter {
                         : withKey(request, HiddenKey.parameters(request.getQueryParams(), headers::getFirst, body)))
                 .flatMap(next -> chain.filter(exchange.mutate().request(next).build()))
                 .onErrorResume(Problem.class, problem -> refuse(exchange.getResponse(), problem));
-    }
-
-    private static byte[] bytes(DataBuffer buffer) {
-        byte[] bytes = new byte[buffer.readableByteCount()];
-        DataBufferUtils.release(buffer.read(bytes));
-        return bytes;
     }
 
     private static ServerHttpRequest checked(ServerWebExchange exchange, byte[] body) {

@@ -1,11 +1,11 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
 import dev.gatewaylb.ring.internal.http.BodyBudget;
+import dev.gatewaylb.ring.internal.http.Buffers;
 import dev.gatewaylb.ring.internal.request.HeldBody;
 import java.util.concurrent.CancellationException;
 import org.reactivestreams.Subscription;
 import org.springframework.core.io.buffer.DataBuffer;
-import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.BaseSubscriber;
@@ -54,9 +54,7 @@ final class ReactiveBody extends BaseSubscriber<DataBuffer> {
 
     @Override
     protected void hookOnNext(DataBuffer buffer) {
-        byte[] bytes = new byte[buffer.readableByteCount()];
-        DataBufferUtils.release(buffer.read(bytes));
-        next.tryEmitValue(bytes);
+        next.tryEmitValue(Buffers.take(buffer));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.gatewaylb.ring.internal.stack.webflux;
 
+import dev.gatewaylb.ring.internal.http.Buffers;
 import dev.gatewaylb.ring.internal.http.IdScanner;
 import dev.gatewaylb.ring.internal.request.RingRequest;
 import java.util.concurrent.CompletableFuture;
@@ -7,7 +8,6 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.core.io.buffer.DataBuffer;
-import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
@@ -67,10 +67,6 @@ final class ScannedResponse extends ServerHttpResponseDecorator {
     }
 
     private static Flux<byte[]> taken(Publisher<? extends DataBuffer> buffers) {
-        return Flux.from(buffers).map(buffer -> {
-            byte[] bytes = new byte[buffer.readableByteCount()];
-            DataBufferUtils.release(buffer.read(bytes));
-            return bytes;
-        });
+        return Flux.from(buffers).map(Buffers::take);
     }
 }
