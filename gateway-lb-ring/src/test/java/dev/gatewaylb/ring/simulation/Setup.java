@@ -1,20 +1,18 @@
 package dev.gatewaylb.ring.simulation;
 
-import dev.gatewaylb.ring.autoconfigure.LiveSettings;
-import dev.gatewaylb.ring.internal.affinity.CookieSeal;
 import dev.gatewaylb.ring.internal.cluster.Ejection;
 import dev.gatewaylb.ring.internal.cluster.ServiceSettings;
 import dev.gatewaylb.ring.internal.cluster.Split;
 import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.RingSettings;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
+import dev.gatewaylb.ring.internal.route.TestSettings;
 import dev.gatewaylb.testing.Client;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.springframework.core.env.StandardEnvironment;
 
 /**
  * What all gateways of a schedule are configured with.
@@ -51,8 +49,6 @@ record Setup(Mode mode, boolean releases, Duration linger, RouteConfig route, Ej
     static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
 
     private static final Duration USUAL = ServiceSettings.DEFAULT.linger();
-    private static final RingSettings BASE = new LiveSettings(new StandardEnvironment()).get();
-    private static final CookieSeal SEAL = new CookieSeal(List.of(new byte[32]));
 
     /** Every combination, with these settings of ejection and these further arguments. Half have the default linger. */
     static List<Setup> all(Ejection ejection, Map<String, String> arguments) {
@@ -105,17 +101,6 @@ record Setup(Mode mode, boolean releases, Duration linger, RouteConfig route, Ej
                 releases ? DRAIN_TIMEOUT : Duration.ZERO,
                 ejection,
                 split);
-        return new RingSettings(
-                true,
-                1,
-                BASE.maxBody(),
-                RouteConfig.DEFAULT,
-                BASE.cookie(),
-                SEAL,
-                BASE.redis(),
-                BASE.peers(),
-                service,
-                Map.of(),
-                Map.of());
+        return TestSettings.of(1, service);
     }
 }

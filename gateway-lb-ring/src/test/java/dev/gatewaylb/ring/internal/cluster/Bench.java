@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.gatewaylb.ring.autoconfigure.LiveSettings;
 import dev.gatewaylb.ring.internal.RingClock;
 import dev.gatewaylb.ring.internal.affinity.Affinity;
-import dev.gatewaylb.ring.internal.affinity.CookieSeal;
 import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.route.KeySourceCheck;
 import dev.gatewaylb.ring.internal.route.RingSettings;
 import dev.gatewaylb.ring.internal.route.Route;
 import dev.gatewaylb.ring.internal.route.RouteConfig;
 import dev.gatewaylb.ring.internal.route.RouteRegistry;
+import dev.gatewaylb.ring.internal.route.TestSettings;
 import dev.gatewaylb.ring.internal.store.Sharing;
 import dev.gatewaylb.testing.Client;
 import dev.gatewaylb.testing.TestClock;
@@ -54,9 +54,6 @@ final class Bench {
         }
     }
 
-    private static final RingSettings BASE = new LiveSettings(new StandardEnvironment()).get();
-    private static final CookieSeal SEAL = new CookieSeal(List.of(new byte[32]));
-
     final TestClock clock = new TestClock();
     final RouteRegistry rings;
     final Route route;
@@ -77,18 +74,7 @@ final class Bench {
     }
 
     void install(List<RouteConfig> routes, ServiceSettings service) {
-        settings = new RingSettings(
-                true,
-                2,
-                BASE.maxBody(),
-                RouteConfig.DEFAULT,
-                BASE.cookie(),
-                SEAL,
-                BASE.redis(),
-                BASE.peers(),
-                service,
-                Map.of(),
-                Map.of());
+        settings = TestSettings.of(2, service);
         rings.install("bench", routes);
     }
 
