@@ -2,7 +2,6 @@ package dev.gatewaylb.ring.internal.actuate;
 
 import dev.gatewaylb.ring.internal.Warnings;
 import dev.gatewaylb.ring.internal.affinity.Group;
-import dev.gatewaylb.ring.internal.affinity.Sticky;
 import dev.gatewaylb.ring.internal.cluster.Member;
 import dev.gatewaylb.ring.internal.cluster.Reason;
 import dev.gatewaylb.ring.internal.cluster.Service;
@@ -95,7 +94,7 @@ public final class RingMetrics implements MeterBinder {
                 if (pins != null) {
                     wanted.put(group, meters -> group(meters, group, pins));
                 }
-                if (group.sticky().equals(Sticky.REDIS) || group.sticky().equals(Sticky.PEERS)) {
+                if (group.sticky().isReplicated()) {
                     wanted.put(store, meters -> store.describe(meters, rings));
                 }
             }

@@ -148,9 +148,7 @@ final class Totals {
 
     /** Whether nobody can list the group's pins, so that a session is known only to the gateways that have served it. */
     private static boolean unlisted(Group group) {
-        return group.holder().shared()
-                && !group.sticky().equals(Sticky.REDIS)
-                && !group.sticky().equals(Sticky.PEERS);
+        return group.holder().shared() && !group.sticky().isReplicated();
     }
 
     /** Until when such sessions may live that no running gateway has seen. */

@@ -62,6 +62,11 @@ public record Sticky(String name) {
         return equals(SEALED_ID) || equals(ID_SUFFIX);
     }
 
+    /** Whether every gateway has the whole table, by Redis or the peers. */
+    public boolean isReplicated() {
+        return equals(REDIS) || equals(PEERS);
+    }
+
     public boolean isBean() {
         return name.startsWith(BEAN);
     }

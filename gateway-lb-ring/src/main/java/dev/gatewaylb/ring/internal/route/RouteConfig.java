@@ -137,6 +137,11 @@ public record RouteConfig(
         return groups.isEmpty() ? name : groups.get(0);
     }
 
+    /** That group, and then its former ones. */
+    List<String> groupNames() {
+        return groups.isEmpty() ? List.of(name) : groups;
+    }
+
     /** Where clients send the session's id. */
     public @Nullable KeySource learn() {
         return ids == null ? null : ids.sent();
@@ -212,7 +217,7 @@ public record RouteConfig(
         return sticky.affinity(new Affinity.Context(
                 name,
                 service,
-                groups.isEmpty() ? List.of(name) : groups,
+                groupNames(),
                 ttl,
                 maxPins,
                 !key.sources().isEmpty(),

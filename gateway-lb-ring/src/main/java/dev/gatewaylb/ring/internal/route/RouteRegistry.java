@@ -288,7 +288,7 @@ public final class RouteRegistry implements AutoCloseable {
                         ? services.get(id)
                         : new Service(id, current.service(id), clock(), this::changed));
         List<Group> own = new ArrayList<>();
-        for (String name : config.groups().isEmpty() ? List.of(config.group()) : config.groups()) {
+        for (String name : config.groupNames()) {
             GroupId id = new GroupId(config.service(), name, config.sticky());
             Group present = groups.get(id);
             // A former group needs a table only where one can have pins already.

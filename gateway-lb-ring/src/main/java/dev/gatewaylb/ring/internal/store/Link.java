@@ -38,6 +38,12 @@ public interface Link {
 
     State state();
 
+    /** Whether the table has what the other gateways have, if there are any. */
+    default boolean isInStep() {
+        State state = state();
+        return state == State.IN_STEP || state == State.ALONE;
+    }
+
     /** The arbiter's record. It also fails if the arbiter has none, and may have missed one. */
     CompletableFuture<Optional<PinRecord>> read(Digest id, Duration wait);
 

@@ -286,7 +286,7 @@ public final class PinTable implements PinStore, AutoCloseable {
 
     /** Notes that an instance refused a key's session. The note is an entry, so it is shared, bounded and expires as a pin. */
     public CompletableFuture<?> markRefusal(Digest key, long instanceToken, Duration wait) {
-        return put(new Digest(key.high() ^ instanceToken, key.low()), REFUSED, wait);
+        return put(refusalKey(key, instanceToken), REFUSED, wait);
     }
 
     public boolean hasRefusals() {
@@ -295,8 +295,12 @@ public final class PinTable implements PinStore, AutoCloseable {
 
     /** When the instance last refused this key's session; 0 if never. */
     public long refusedAt(Digest key, long instanceToken) {
-        PinEntry held = replica.get(idOf(new Digest(key.high() ^ instanceToken, key.low())));
+        PinEntry held = replica.get(idOf(refusalKey(key, instanceToken)));
         return held != null && held.isAt(REFUSED) ? held.pin().created() : 0;
+    }
+
+    private static Digest refusalKey(Digest key, long instanceToken) {
+        return new Digest(key.high() ^ instanceToken, key.low());
     }
 
     private Duration rest(Duration wait, long start) {
@@ -377,7 +381,7 @@ public final class PinTable implements PinStore, AutoCloseable {
 
     /** Whether it has what the other gateways have, if there are any. */
     public boolean isInStep() {
-        return link == null || link.state() == Link.State.IN_STEP || link.state() == Link.State.ALONE;
+        return link == null || link.isInStep();
     }
 
     /** Visits the live pins. It takes time in their number: keep it off event loops. */

@@ -90,11 +90,6 @@ final class PeerLink implements Link {
         return fleet.others().isEmpty() ? State.ALONE : State.IN_STEP;
     }
 
-    private boolean isInStep() {
-        State state = state();
-        return state == State.IN_STEP || state == State.ALONE;
-    }
-
     @Override
     public String trouble() {
         List<String> absent =
