@@ -6,7 +6,6 @@ import java.io.DataOutput;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * What each gateway tells all its peers once a second.
@@ -54,21 +53,16 @@ record Status(
         return new Status(
                 in.readLong(),
                 Set.copyOf(Wire.readAll(in, DataInput::readUTF)),
-                readMap(in, DataInput::readUTF, DataInput::readBoolean),
-                readMap(
+                Wire.readMap(in, DataInput::readUTF, DataInput::readBoolean),
+                Wire.readMap(
                         in,
                         Status::readTarget,
                         same -> new PeerBoard.Order(
                                 in.readLong(), in.readBoolean(), new DrainBoard.Times(in.readLong(), in.readLong()))),
-                readMap(in, Status::readTarget, DataInput::readLong));
+                Wire.readMap(in, Status::readTarget, DataInput::readLong));
     }
 
     private static PeerBoard.Target readTarget(DataInput in) throws IOException {
         return new PeerBoard.Target(in.readUTF(), in.readUTF());
-    }
-
-    private static <K, V> Map<K, V> readMap(DataInput in, Wire.Reader<K> key, Wire.Reader<V> value) throws IOException {
-        return Wire.readAll(in, same -> Map.entry(key.read(in), value.read(in))).stream()
-                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 }

@@ -11,10 +11,10 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 
 /**
  * The peers' messages, format 1. A message is its version, the name of its {@link Kind}, the number of its question or 0,
@@ -138,19 +138,19 @@ final class Wire {
         return items;
     }
 
+    static <K, V> Map<K, V> readMap(DataInput in, Reader<K> key, Reader<V> value) throws IOException {
+        return readAll(in, same -> Map.entry(key.read(in), value.read(in))).stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
     static void writeCounts(DataOutput out, Map<String, Integer> counts) throws IOException {
-        out.writeInt(counts.size());
-        for (Map.Entry<String, Integer> each : counts.entrySet()) {
+        writeAll(out, counts.entrySet(), each -> {
             out.writeUTF(each.getKey());
             out.writeInt(each.getValue());
-        }
+        });
     }
 
     static Map<String, Integer> readCounts(DataInput in) throws IOException {
-        Map<String, Integer> counts = new HashMap<>();
-        for (int left = in.readInt(); left > 0; left--) {
-            counts.put(in.readUTF(), in.readInt());
-        }
-        return counts;
+        return readMap(in, DataInput::readUTF, DataInput::readInt);
     }
 }

@@ -54,6 +54,16 @@ class WireTest {
     }
 
     @Test
+    void countsAreFixedBytes() throws IOException {
+        byte[] bytes = Wire.message(Wire.Kind.ANSWER, 7, out -> Wire.writeCounts(out, Map.of("a:1", 2)));
+
+        assertThat(HexFormat.of().formatHex(bytes))
+                .isEqualTo("010006414e535745520000000000000007000000010003613a3100000002");
+        assertThat(Wire.readCounts(new DataInputStream(new ByteArrayInputStream(bytes, 17, bytes.length))))
+                .isEqualTo(Map.of("a:1", 2));
+    }
+
+    @Test
     void aStatusIsFixedBytes() throws IOException {
         PeerBoard.Target target = new PeerBoard.Target("s", "a");
         Status status = new Status(
